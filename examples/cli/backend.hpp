@@ -47,6 +47,8 @@ struct TrainingJob {
     std::string from;
     runeline::LabelledSet set;
     runeline::LineTrainingOptions options;
+    /// Of a new network.
+    bool trims_margins = true;
 };
 
 /// What is settled once the samples have been checked.

@@ -119,7 +119,7 @@ private:
         const auto blueprint = [known](const runeline::LineFormat& lines, std::uint64_t seed) {
             return known.blueprint({lines.input(), lines.alphabet.classes(), seed});
         };
-        return {blueprint, {}, {known.shape.h}};
+        return {blueprint, {}, {.height = known.shape.h, .trims_margins = job.trims_margins}};
     }
 
     runeline::LineTrainer<Device, runeline::Limited<>> lines_;

@@ -14,6 +14,7 @@ public:
 
     [[nodiscard]] bool has_own_text() const { return !corpus_files_.empty() || !pattern_.empty(); }
     [[nodiscard]] bool asks_for_lines() const { return has_own_text() || captcha_; }
+    [[nodiscard]] bool draws_captchas() const { return captcha_; }
     /// Changes with any of the flags, and with the sizes of the files that they name.
     [[nodiscard]] std::string description() const;
     /// The most columns that a line should take at a height.

@@ -1,4 +1,6 @@
 // runeline train: trains a recogniser, from scratch or from another, and saves it.
+#include <set>
+
 #include "encoding_flag.hpp"
 #include "runeline/data/set_reader.hpp"
 #include "runeline/io/json_alphabet.hpp"
@@ -41,6 +43,22 @@ std::string fingerprint_of(const rl::LabelledSet& set) {
         key = key.child(-1);
     }
     return message(key.bits(0));
+}
+
+/// Pictures of one size were cut by a fixed frame, in which the text's size and place tell `o` from `O`. Trimming would
+/// lose that. It looks at a few pictures from all over the set, and leaves the unreadable ones to the survey.
+bool has_fixed_frame(const rl::LabelledSet& set) {
+    constexpr rl::Index looks = 32;
+    std::set<std::pair<rl::Index, rl::Index>> sizes;
+    for (rl::Index look = 0; look < looks && set.size() >= looks && sizes.size() < 2; ++look) {
+        try {
+            const rl::Image image = set.image(look * set.size() / looks);
+            sizes.emplace(image.width, image.height);
+        } catch (const rl::FileError&) {
+            continue;
+        }
+    }
+    return sizes.size() == 1;
 }
 
 /// As labels have them. A symbol of one code point stays, since it may be listed beside its composed form.
@@ -109,6 +127,8 @@ private:
         arguments.choice("--schedule", schedule_, "How the rate falls after its warm-up",
                          {"cosine", "step", "constant"});
         arguments.choice("--augment", augmentation_, "How the set's images are distorted", {"scan", "photo", "none"});
+        arguments.choice("--margins", margins_, "Above and below the text; auto keeps them in pictures of one size",
+                         {"auto", "trim", "keep"});
         arguments.integer("--seed", seed_, "Seeds the weights, the order and the distortions", {0, INT64_MAX});
         arguments.integer("--loader-threads", loader_threads_, "Threads that prepare batches; 0 chooses", {0, 1024});
     }
@@ -134,6 +154,9 @@ private:
         }
         if (!job_.net.empty() && !job_.from.empty()) {
             throw UsageError("--from takes the network from its file, so it does not go with --net");
+        }
+        if (margins_ != "auto" && !job_.from.empty()) {
+            throw UsageError("--from takes the preprocessing from its file, so it does not go with --margins");
         }
         if (synthetic_share_ &&
             (data_.empty() || !synthesis_.asks_for_lines() || *synthetic_share_ == 0 || *synthetic_share_ == 1)) {
@@ -179,6 +202,14 @@ private:
         }
     }
 
+    void choose_margins() {
+        job_.trims_margins = margins_ != "keep";
+        if (margins_ == "auto" && job_.from.empty() && (synthesis_.draws_captchas() || has_fixed_frame(job_.set))) {
+            job_.trims_margins = false;
+            print_note("The pictures have a fixed frame, so the model keeps their margins; see --margins.");
+        }
+    }
+
     /// Alphabet files often leave the space out, as PaddleOCR's do.
     [[nodiscard]] rl::Alphabet with_space_if_needed(const rl::Alphabet& alphabet) const {
         bool needed = synthesis_.has_own_text();
@@ -192,6 +223,7 @@ private:
         if (!data_.empty()) {
             print_note(message("Read ", data_, " as ", job_.set.form(), "."));
         }
+        choose_margins();
         Progress progress("checking", job_.set.size());
         options().on_checked = [&](rl::Index done) { progress.update(done); };
         const bool has_synthetic = options().synthetic.has_value();
@@ -223,6 +255,7 @@ private:
                            {"--learning-rate", message(peak_rate())},
                            {"--schedule", schedule_},
                            {"--augment", augmentation_},
+                           {"--margins", job_.trims_margins ? "trim" : "keep"},
                            {"--seed", message(seed_)}};
         // A file's name need not be UTF-8, as a note must.
         const std::string synthesis = message(synthesis_.description(), " ", options().synthetic_share);
@@ -242,6 +275,7 @@ private:
     std::string optimizer_ = "adamw";
     std::string schedule_ = "cosine";
     std::string augmentation_ = "scan";
+    std::string margins_ = "auto";
     std::optional<double> synthetic_share_;
     double learning_rate_ = 0;
     double rank_timeout_ = 1800;

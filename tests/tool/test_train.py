@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from PIL import Image
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -79,6 +80,20 @@ def test_python_opens_a_model_file_and_can_write_it_back(tool, lines, model, tmp
     save_file(tensors, tmp_path / "copy", metadata)
     image = lines / "00000000.png"
     assert tool.json("read", image, "--model", tmp_path / "copy") == tool.json("read", image, "--model", model)
+
+
+@pytest.mark.parametrize(
+    ("growth", "flags", "trims"),
+    [(0, [], False), (1, [], True), (0, ["--margins", "trim"], True), (1, ["--margins", "keep"], False)],
+)
+def test_pictures_of_one_size_keep_their_margins(tool, tmp_path, growth, flags, trims):
+    folder = tmp_path / "set"
+    folder.mkdir()
+    for index in range(32):
+        Image.new("L", (40 + growth * index, 32), 255).save(folder / f"a{index % 4}_{index}.png")
+    tool.run("train", folder, "--out", tmp_path / "model", "--epochs", 1, *flags)
+    with safe_open(tmp_path / "model", "numpy") as file:
+        assert json.loads(file.metadata()["preprocessing"])["trims_margins"] == trims
 
 
 def test_what_would_fail_later_fails_before_training(tool, lines, tmp_path):
