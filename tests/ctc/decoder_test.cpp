@@ -22,6 +22,26 @@ TEST_CASE("64 items, 32 beams, 80 frames and 18,385 classes overflow no index") 
     CHECK(decoded[63][0].labels[79] == 18305);
 }
 
+TEST_CASE("a frame's best class and its NaN are found at any place, in either order of reading") {
+    for (const rl::detail::RowOrder order : {rl::detail::RowOrder::straight, rl::detail::RowOrder::in_streams}) {
+        for (const Index classes : {5, 128, 600, 2100}) {
+            rl::detail::FrameReader frame;
+            frame.restart(rl::best_instruction_set(), rl::ScoreKind::log_probabilities, classes, order);
+            std::vector<float> rows(to_size(2 * classes), -9.0F);
+            for (Index place = 0; place < classes; ++place) {
+                rows[to_size(place)] = -1;
+                frame.expect(rows.data() + classes, 1);
+                frame.read(rows.data(), 1, 0, 0);
+                frame.fetch_ahead(1000);
+                CHECK(frame.best_class() == place);
+                rows[to_size(place)] = std::numeric_limits<float>::quiet_NaN();
+                CHECK_THROWS_AS(frame.read(rows.data(), 1, 0, 0), rl::InvalidInput);
+                rows[to_size(place)] = -9;
+            }
+        }
+    }
+}
+
 TEST_CASE("warm decoding allocates nothing") {
     rl::Random random(2);
     const std::vector<float> scores = normal_values(Index{4} * 50 * 30, random);

@@ -13,13 +13,20 @@
 #define RUNELINE_HOST_DEVICE
 #endif
 
-// SIMD code takes the instruction set of the entry point that it is inlined into, so inlining it is not optional.
 #if defined(__GNUC__)
-#define RUNELINE_INLINE __attribute__((always_inline)) inline
+#define RUNELINE_ALWAYS_INLINE __attribute__((always_inline)) inline
 #define RUNELINE_NOINLINE __attribute__((noinline))
 #else
-#define RUNELINE_INLINE inline
+#define RUNELINE_ALWAYS_INLINE inline
 #define RUNELINE_NOINLINE
+#endif
+
+// SIMD code takes the instruction set of the entry point that it is inlined into, so inlining it is not optional.
+// GCC flattens an entry point all the way down; forced to inline as well, it optimises each body again at every level.
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__NO_INLINE__)
+#define RUNELINE_INLINE inline
+#else
+#define RUNELINE_INLINE RUNELINE_ALWAYS_INLINE
 #endif
 
 // For error and set-up code. Left to itself, the optimiser spends a third of a user's build on inlining it.

@@ -16,11 +16,12 @@ namespace runeline::detail {
 /// Weights are probabilities divided by the frame's largest, so they lie in [0, 1] whatever the kind of score.
 class FrameReader {
 public:
-    void restart(InstructionSet set, ScoreKind kind, Index classes) {
+    void restart(InstructionSet set, ScoreKind kind, Index classes, RowOrder order = best_row_order()) {
         set_ = set;
         kind_ = kind;
         row_.classes = classes;
         row_.next = nullptr;
+        row_.order = order;
         maxima_.resize(to_size(classes / BlockedRow::block_vectors + max_vector_width));
         row_.maxima = maxima_.data();
     }
@@ -30,7 +31,7 @@ public:
     template <class T>
     void read(const T* scores, Index stride, Index item, Index frame) {
         row_.scores = as_floats(scores, stride);
-        summary_ = run_kernel<SummarizeRow>(set_, row_, kind_);
+        summary_ = run_kernel<SummarizeRow>(set_, row_, kind_, &next_);
         const float least = kind_ == ScoreKind::probabilities ? 0 : minus_infinity;
         if (summary_.suspect || !(summary_.largest > least) || fault_of(summary_.largest, kind_) != nullptr) {
             check_frame({row_.scores, to_size(row_.classes)}, kind_, item, frame);
@@ -47,18 +48,11 @@ public:
     void expect(const T* next_row, Index stride) {
         if constexpr (std::is_same_v<T, float>) {
             row_.next = stride == 1 ? next_row : nullptr;
-            fetched_lines_ = BlockedRow::head_lines;
         }
     }
 
     /// Asks for more of that row. A search calls it as it goes, so that memory is not idle meanwhile.
-    RUNELINE_INLINE void fetch_ahead(Index lines = BlockedRow::streams) const {
-        const Index end =
-            (std::min)(fetched_lines_ + lines, summary_.fetchable / BlockedRow::line_floats * BlockedRow::streams);
-        for (; fetched_lines_ < end; ++fetched_lines_) {
-            row_.fetch_line(to_size(fetched_lines_), summary_.fetchable);
-        }
-    }
+    RUNELINE_ALWAYS_INLINE void fetch_ahead(Index lines = row_streams) const { next_.fetch(lines); }
 
     [[nodiscard]] InstructionSet instruction_set() const { return set_; }
     [[nodiscard]] Index classes() const { return row_.classes; }
@@ -74,7 +68,7 @@ public:
         return kind_ == ScoreKind::probabilities ? std::log(double{summary_.largest}) : summary_.largest;
     }
 
-    [[nodiscard]] RUNELINE_INLINE double weight(Label label) const {
+    [[nodiscard]] RUNELINE_ALWAYS_INLINE double weight(Label label) const {
         const double score = row_.scores[label];
         return kind_ == ScoreKind::probabilities ? score / summary_.largest
                                                  : quick_exponential(score - summary_.largest);
@@ -132,7 +126,7 @@ private:
     ScoreKind kind_ = ScoreKind::logits;
     BlockedRow row_;
     RowSummary summary_;
-    mutable Index fetched_lines_ = 0;
+    mutable RowFetcher next_;
     std::vector<float> maxima_;
     std::vector<float> converted_;
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "runeline/cpu/ranking.hpp"
+#include "runeline/cpu/row_fetcher.hpp"
 #include "runeline/cpu/softmax.hpp"
 #include "runeline/ops/decoding.hpp"
 
@@ -14,22 +15,13 @@ namespace runeline::detail {
 /// A row of scores in blocks of eight vectors, with one vector of lane-wise maxima per block.
 struct BlockedRow {
     static constexpr Index block_vectors = 8;
-    /// A long row is read in this many places at once, which keeps more of the processor's prefetchers busy.
-    static constexpr Index streams = 4;
-    static constexpr Index line_floats = 16;
-    /// This many cache lines of the next row are asked for before the row at hand is finished.
-    static constexpr Index head_lines = 24;
 
     const float* scores = nullptr;
     Index classes = 0;
     float* maxima = nullptr;
     /// The row that will be read next, if it is known.
     const float* next = nullptr;
-
-    /// Lines are counted across the streams, which are `part` floats long.
-    RUNELINE_INLINE void fetch_line(std::size_t line, Index part) const {
-        prefetch_to_second_level(next + line % streams * to_size(part) + line / streams * line_floats);
-    }
+    RowOrder order = RowOrder::straight;
 };
 
 struct RowSummary {
@@ -40,32 +32,23 @@ struct RowSummary {
     float normalizer = 1;
     /// For probabilities: whether one is negative. Otherwise: whether the sum is NaN, which it is if any score is.
     bool suspect = false;
-    /// The length of each stream of the next row, or 0 if that is not known.
-    Index fetchable = 0;
 };
 
 /// The one pass over memory. It fills the maxima.
 struct SummarizeRow {
     template <class V>
-    RUNELINE_INLINE static RowSummary run(const BlockedRow row, ScoreKind kind) {
+    RUNELINE_INLINE static RowSummary run(const BlockedRow row, ScoreKind kind, RowFetcher* next) {
         constexpr Index block = BlockedRow::block_vectors * V::width;
         V best(minus_infinity);
         V sum(0.0F);
-        const Index part = row.classes / (BlockedRow::streams * block) * block;
-        for (Index first = 0; first < part; first += block) {
-            reduce_four<V>(row, first, part, sum, best);
-        }
-        const Index fetchable = row.next == nullptr ? 0 : part;
-        for (std::size_t line = 0; fetchable > 0 && line < BlockedRow::head_lines; ++line) {
-            row.fetch_line(line, part);
-        }
-        for (Index first = BlockedRow::streams * part; first < row.classes; first += block) {
+        Index first = row.order == RowOrder::straight ? read_straight(row, *next, sum, best)
+                                                      : read_in_streams(row, *next, sum, best);
+        for (; first < row.classes; first += block) {
             keep(reduce_one<V>(row.scores + first, (std::min)(block, row.classes - first), sum), row, first, best);
         }
         RowSummary summary{best.largest()};
         summary.suspect = mask_at_least(sum, sum) != (1U << V::width) - 1 ||
                           (kind == ScoreKind::probabilities && has_negative<V>(row));
-        summary.fetchable = fetchable;
         summary.best = find<V>(row, summary.largest);
         if (kind == ScoreKind::logits) {
             summary.normalizer = row_exponential_sum<V>(row.scores, row.classes, summary.largest);
@@ -74,6 +57,50 @@ struct SummarizeRow {
     }
 
 private:
+    /// These two take whole blocks, start on the next row, and return the number of scores that they have read.
+    template <class V>
+    RUNELINE_INLINE static Index read_straight(const BlockedRow& row, RowFetcher& next, V& sum, V& best) {
+        constexpr Index block = BlockedRow::block_vectors * V::width;
+        constexpr Index lead_floats = 1792;
+        const Index whole = row.classes / block * block;
+        const Index lead = (std::min)(lead_floats, whole);
+        const float* const following = row.next == nullptr ? row.scores : row.next;
+        for (Index first = 0; first < whole; first += block) {
+            const Index wanted = first + lead;
+            const float* ahead = wanted <= whole ? row.scores + (std::min)(wanted, row.classes - block)
+                                                 : following + (wanted - whole - block);
+            keep(reduce_whole<V>(row.scores + first, ahead, sum), row, first, best);
+        }
+        next = {row.next, whole, 0, lead - block};
+        return whole;
+    }
+
+    template <class V>
+    RUNELINE_INLINE static Index read_in_streams(const BlockedRow& row, RowFetcher& next, V& sum, V& best) {
+        constexpr Index block = BlockedRow::block_vectors * V::width;
+        constexpr Index head_lines = 24;
+        const Index part = row.classes / (row_streams * block) * block;
+        for (Index first = 0; first < part; first += block) {
+            reduce_four<V>(row, first, part, sum, best);
+        }
+        next = {row.next, row_streams * part, part, 0};
+        next.fetch(head_lines);
+        return row_streams * part;
+    }
+
+    /// One block, while the one at `ahead` is fetched.
+    template <class V>
+    RUNELINE_INLINE static V reduce_whole(const float* scores, const float* ahead, V& sum) {
+        V top(minus_infinity);
+        V part(0.0F);
+        for (Index offset = 0; offset < BlockedRow::block_vectors * V::width; offset += V::width) {
+            prefetch_to_first_level(ahead + offset);
+            part = part + take(scores + offset, top);
+        }
+        sum = sum + part;
+        return top;
+    }
+
     template <class V>
     RUNELINE_INLINE static void keep(const V& top, const BlockedRow& row, Index first, V& best) {
         top.store(row.maxima + first / BlockedRow::block_vectors);
@@ -90,7 +117,7 @@ private:
     /// Four whole blocks, `part` apart.
     template <class V>
     RUNELINE_INLINE static void reduce_four(const BlockedRow& row, Index first, Index part, V& sum, V& best) {
-        std::array<V, BlockedRow::streams> tops{minus_infinity, minus_infinity, minus_infinity, minus_infinity};
+        std::array<V, row_streams> tops{minus_infinity, minus_infinity, minus_infinity, minus_infinity};
         for (Index vector = 0; vector < BlockedRow::block_vectors; ++vector) {
             const float* scores = row.scores + first + vector * V::width;
             sum = sum + ((take(scores, tops[0]) + take(scores + part, tops[1])) +

@@ -21,8 +21,12 @@ namespace runeline::detail {
 #define RUNELINE_ENTRY __attribute__((flatten, noinline))
 
 /// GCC takes a function that only prefetches to do nothing, and drops its calls unless it is inlined first.
-RUNELINE_INLINE void prefetch_to_second_level(const void* address) {
+RUNELINE_ALWAYS_INLINE void prefetch_to_second_level(const void* address) {
     __builtin_prefetch(address, 0, 2);
+}
+
+RUNELINE_ALWAYS_INLINE void prefetch_to_first_level(const void* address) {
+    __builtin_prefetch(address, 0, 3);
 }
 
 struct BaselinePrimitives {
@@ -100,6 +104,7 @@ struct BaselinePrimitives {
 #define RUNELINE_ENTRY
 
 inline void prefetch_to_second_level(const void* /*address*/) {}
+inline void prefetch_to_first_level(const void* /*address*/) {}
 
 using BaselinePrimitives = PlainPrimitives<4>;
 
