@@ -103,7 +103,7 @@ void check_bands(const Device& device, Index row_floats, int cases) {
         leader.rows.stride = 1 + seed % 2;
         const ops::Window columns{3, 2, 1, 1};
         const ops::Pooling pooling{seed % 4 < 2, random_window(random, false), columns, random.chance(0.5F)};
-        const ops::Convolution depthwise{16, random_window(random, true), columns, 16};
+        const ops::Convolution depthwise = ops::with_depthwise_kernel({16, random_window(random, true), columns, 16});
         const ops::Descriptor follower = seed % 3 == 0 ? ops::Descriptor(depthwise) : ops::Descriptor(pooling);
         // In every fourth case, a band holds several whole samples.
         const Shape shape{seed % 4 == 3 ? 9 : 2, 1, 14 * leader.rows.stride, row_floats / (seed % 4 == 3 ? 300 : 16)};

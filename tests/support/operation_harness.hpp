@@ -13,10 +13,17 @@
 
 namespace support {
 
+inline OperationCase with_kernels(OperationCase chosen) {
+    if (auto* convolution = std::get_if<ops::Convolution>(&chosen.descriptor)) {
+        *convolution = ops::with_depthwise_kernel(*convolution);
+    }
+    return chosen;
+}
+
 /// A case's random operands and the reference's result.
 struct CaseData {
     CaseData(const OperationCase& chosen, rl::Random& random)
-        : given(chosen),
+        : given(with_kernels(chosen)),
           second_shape{given.input.n, std::max<Index>(given.second_channels, 1), given.input.h, given.input.w},
           output_shape(ops::shape_after(given.descriptor, given.input, second_shape)),
           input(reference::random_batch(given.input, given.widths, random,

@@ -38,6 +38,18 @@ RUNELINE_INLINE V activate(const V& x, const V& slope) {
     }
 }
 
+/// `function` must be one of the candidates.
+template <class V, std::size_t First, std::size_t... Others>
+RUNELINE_INLINE V activate_one_of(std::index_sequence<First, Others...> /*candidates*/, Function function, const V& x,
+                                  const V& slope) {
+    if constexpr (sizeof...(Others) > 0) {
+        if (function != static_cast<Function>(First)) {
+            return activate_one_of(std::index_sequence<Others...>(), function, x, slope);
+        }
+    }
+    return activate<static_cast<Function>(First)>(x, slope);
+}
+
 template <class V>
 RUNELINE_INLINE V where_between(const V& x, float low, float high, const V& chosen) {
     return where_greater(x, low, where_greater(high, x, chosen, 0.0F), 0.0F);
@@ -68,13 +80,6 @@ RUNELINE_INLINE V derivative(const V& kept, const V& slope) {
     }
 }
 
-/// Turns the run-time `function` into the template argument of `Loop::apply`, outside that loop.
-template <class Loop, class V, class Call, std::size_t... Candidates>
-RUNELINE_INLINE void with_function(const Call& call, std::index_sequence<Candidates...> /*all*/) {
-    const auto chosen = static_cast<std::size_t>(call.activation.function);
-    ((chosen == Candidates ? Loop::template apply<static_cast<Function>(Candidates), V>(call) : void()), ...);
-}
-
 using AllFunctions = std::make_index_sequence<names_of(Function{}).size()>;
 
 /// target = activation(source + addend), over rows of `columns` floats. The target may be the source.
@@ -91,11 +96,25 @@ struct Epilogue {
 
     template <class V>
     RUNELINE_INLINE static void run(const Epilogue& call) {
-        with_function<Epilogue, V>(call, AllFunctions());
+        switch (call.activation.function) {
+        case Function::identity:
+            return apply<V>(call, Only<Function::identity>());
+        case Function::relu:
+            return apply<V>(call, Only<Function::relu>());
+        case Function::hard_swish:
+            return apply<V>(call, Only<Function::hard_swish>());
+        default:
+            return apply<V>(call, AllFunctions());
+        }
     }
 
-    template <Function Chosen, class V>
-    RUNELINE_INLINE static void apply(const Epilogue call) {
+private:
+    template <Function Chosen>
+    using Only = std::index_sequence<static_cast<std::size_t>(Chosen)>;
+
+    /// The commonest functions have a loop each. The rest share one, which compiles much faster.
+    template <class V, class Candidates>
+    RUNELINE_INLINE static void apply(const Epilogue call, Candidates candidates) {
         const V slope(call.activation.slope);
         const V scale(call.activation.scale);
         const V shift(call.activation.shift);
@@ -106,7 +125,7 @@ struct Epilogue {
                 if (call.addend != nullptr) {
                     value = value + V::load(call.addend + column, count);
                 }
-                multiply_add(activate<Chosen>(value, slope), scale, shift)
+                multiply_add(activate_one_of(candidates, call.activation.function, value, slope), scale, shift)
                     .store(call.target + row * call.target_stride + column, count);
             }
         }
@@ -130,7 +149,15 @@ struct ActivationGradient {
 
     template <class V>
     RUNELINE_INLINE static void run(const ActivationGradient& call) {
-        with_function<ActivationGradient, V>(call, AllFunctions());
+        choose<V>(call, AllFunctions());
+    }
+
+private:
+    /// Turns the run-time function into a template argument, outside the loop.
+    template <class V, std::size_t... Candidates>
+    RUNELINE_INLINE static void choose(const ActivationGradient& call, std::index_sequence<Candidates...> /*all*/) {
+        const auto chosen = static_cast<std::size_t>(call.activation.function);
+        ((chosen == Candidates ? apply<static_cast<Function>(Candidates), V>(call) : void()), ...);
     }
 
     template <Function Chosen, class V>

@@ -111,7 +111,7 @@ public:
 
 private:
     /// Each member stays by a blank or a repeat, and gains what its parent passes on if that is a member too.
-    RUNELINE_INLINE void update_members(const FrameReader& frame) {
+    RUNELINE_ALWAYS_INLINE void update_members(const FrameReader& frame) {
         const double blank_weight = frame.weight(options_.blank);
         BeamMember* const beam = beam_.data();
         for (Rank rank = 1, last = size_; rank <= last; ++rank) {
@@ -139,7 +139,7 @@ private:
     }
 
     /// Rescales by the power of two that brings the best to [1, 2), which rounds nothing.
-    RUNELINE_INLINE void adopt(const FrameReader& frame, std::span<const Ranked> chosen) {
+    RUNELINE_ALWAYS_INLINE void adopt(const FrameReader& frame, std::span<const Ranked> chosen) {
         for (Rank rank = 1, last = size_; rank <= last; ++rank) {
             tree_.rank(beam_[rank].node) = 0;
         }

@@ -41,7 +41,7 @@ public:
           lists_(lists) {}
 
     /// Leaves them in `lists.candidates`, best first.
-    RUNELINE_INLINE void find() {
+    RUNELINE_ALWAYS_INLINE void find() {
         lists_.candidates.clear();
         if (frame_.best_class() == blank_ || least_weight_ > 1) {
             offer_members();
@@ -68,7 +68,7 @@ private:
         return size_ == width_ ? (std::max)(worst, smallest) : smallest;
     }
 
-    RUNELINE_INLINE void offer_members() {
+    RUNELINE_ALWAYS_INLINE void offer_members() {
         Ranked* end = lists_.candidates.room_for(size_);
         for (Rank rank = 1; rank <= size_; ++rank) {
             *end = BeamCandidate::staying(beam_[rank].staying(), rank);
@@ -80,7 +80,7 @@ private:
 
     /// Each member gives one candidate at least as good as the better of staying and taking the best class. The worst
     /// of these is a bound even where every member is about to be replaced.
-    RUNELINE_INLINE void offer_members_and_best_class(Label label) {
+    RUNELINE_ALWAYS_INLINE void offer_members_and_best_class(Label label) {
         double* const extended = lists_.by_best_class.data();
         const double hopeless = Scoring::active ? worst_staying() : 0;
         for (Rank rank = 1; rank <= size_; ++rank) {
@@ -108,7 +108,7 @@ private:
 
     /// Without a scorer a member needs only the top width + 1 classes: one may repeat its last label, and the rest
     /// would fill the beam.
-    RUNELINE_INLINE void offer_other_classes() {
+    RUNELINE_ALWAYS_INLINE void offer_other_classes() {
         best_reach_ = reach(1);
         for (Rank rank = 2; Scoring::active && rank <= size_; ++rank) {
             best_reach_ = (std::max)(best_reach_, reach(rank));
@@ -131,7 +131,7 @@ private:
     }
 
     /// False if no worse class can reach the bound either.
-    RUNELINE_INLINE bool offer_class(Label label, std::size_t better_classes) {
+    RUNELINE_ALWAYS_INLINE bool offer_class(Label label, std::size_t better_classes) {
         frame_.fetch_ahead();
         const double weight = frame_.weight(label);
         if (best_reach_ * weight < bound_ || weight < least_weight_) {
@@ -150,7 +150,7 @@ private:
     }
 
     /// Writes at `end`, and returns the next end.
-    RUNELINE_INLINE Ranked* offer(Rank rank, Label label, double weight, Ranked* end) const {
+    RUNELINE_ALWAYS_INLINE Ranked* offer(Rank rank, Label label, double weight, Ranked* end) const {
         const double unscored = beam_[rank].open_to(label) * weight;
         if ((Scoring::active && unscored * scoring_.best_factor(rank) < bound_) || has_child(rank, label)) {
             return end;
@@ -160,7 +160,7 @@ private:
         return end + (probability >= bound_ ? 1 : 0);
     }
 
-    [[nodiscard]] RUNELINE_INLINE bool has_child(Rank rank, Label label) const {
+    [[nodiscard]] RUNELINE_ALWAYS_INLINE bool has_child(Rank rank, Label label) const {
         if ((beam_[rank].child_labels & bit_of(label)) == 0) {
             return false;
         }

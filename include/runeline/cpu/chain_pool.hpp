@@ -27,7 +27,7 @@ public:
     const Link& operator[](LinkId link) const { return links_[link]; }
 
     /// The compiler does not inline a `push_back` here, which costs a wide beam a tenth of its time.
-    RUNELINE_INLINE LinkId add(const Link link) {
+    RUNELINE_ALWAYS_INLINE LinkId add(const Link link) {
         if (size_ == links_.size()) {
             links_.resize(2 * links_.size());
         }

@@ -114,8 +114,8 @@ inline Patches input_patches(const Convolution& convolution, const Tensor<const 
 
 inline void forward(const Convolution& convolution, const Forward<Cpu>& call) {
     if (convolution.is_depthwise(call.input.shape.c)) {
-        Depthwise::convolve(*call.device, input_patches(convolution, call.input, 0, call.input.shape.c),
-                            static_cast<const float*>(call.packed), convolution.epilogue, call.output);
+        Depthwise::convolve(*call.device, convolution, input_patches(convolution, call.input, 0, call.input.shape.c),
+                            static_cast<const float*>(call.packed), call.output);
         return;
     }
     const Group group(convolution, call.input.shape);

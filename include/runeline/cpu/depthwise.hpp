@@ -16,6 +16,7 @@ namespace runeline::detail {
 
 /// One run of output pixels. Taps are added in the same order for every pixel, at the edges too.
 struct DepthwiseRun {
+    InstructionSet set = InstructionSet::baseline;
     const Patches* patches = nullptr;
     const float* packed = nullptr;
     Run pixels;
@@ -152,6 +153,13 @@ private:
     }
 };
 
+/// A template, so that the kernel is instantiated only where this is called.
+template <class Kernel = DepthwiseRun>
+Convolution with_depthwise_kernel(Convolution convolution) {
+    convolution.depthwise_kernel = [](const Kernel& call) { run_kernel<Kernel>(call.set, call); };
+    return convolution;
+}
+
 struct Depthwise {
     static Index packed_floats(const Convolution& convolution) {
         return (convolution.taps() + 1) * convolution.channels;
@@ -160,6 +168,7 @@ struct Depthwise {
     static Chunks chunks_of(const Shape& output) { return Chunks::of(output.pixels(), 256, 32); }
 
     static Requirements needs(const Convolution& convolution, const Geometry& geometry) {
+        require(convolution.depthwise_kernel != nullptr, "a depthwise convolution was made without its kernel");
         const std::size_t bytes = float_bytes(packed_floats(convolution));
         return {bytes, 0, 0, bytes * to_size(chunks_of(geometry.output).count)};
     }
@@ -180,13 +189,14 @@ struct Depthwise {
         }
     }
 
-    static void convolve(const Cpu& cpu, const Patches& patches, const float* packed, const Activation& epilogue,
+    static void convolve(const Cpu& cpu, const Convolution& convolution, const Patches& patches, const float* packed,
                          const Tensor<float>& output) {
+        const Activation& epilogue = convolution.epilogue;
         const InstructionSet set = cpu.instruction_set();
         const std::optional<Clamp> clamp = Clamp::of(epilogue);
         write_runs(cpu, output, [&](const Run& run) {
             float* target = start_of(output, run);
-            run_kernel<DepthwiseRun>(set, DepthwiseRun{&patches, packed, run, target, clamp.value_or(Clamp{})});
+            convolution.depthwise_kernel({set, &patches, packed, run, target, clamp.value_or(Clamp{})});
             if (!clamp) {
                 activate_span(set, epilogue, target, nullptr, target, run.count * output.shape.c);
             }
@@ -228,7 +238,7 @@ struct Depthwise {
                                     PatchAxis::transposed(convolution.columns)};
             pack_taps(convolution, call.parameters[0], true, workspace);
             pack_bias(convolution, nullptr, workspace);
-            convolve(*call.device, gradients, workspace, {}, call.input_gradient);
+            convolve(*call.device, convolution, gradients, workspace, call.input_gradient);
         }
     }
 };

@@ -58,7 +58,7 @@ inline void set_weight(Half& target, float value) {
 using Quad = Vector<BaselinePrimitives>;
 
 /// Four floats of each of four rows, with rows and columns exchanged.
-RUNELINE_INLINE std::array<Quad, 4> load_transposed(const float* source, Index stride) {
+RUNELINE_ALWAYS_INLINE std::array<Quad, 4> load_transposed(const float* source, Index stride) {
     const std::array rows{Quad::load(source), Quad::load(source + stride), Quad::load(source + 2 * stride),
                           Quad::load(source + 3 * stride)};
     std::array<Quad, 4> columns;

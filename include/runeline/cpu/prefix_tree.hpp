@@ -25,7 +25,7 @@ public:
         nodes_.add({});
     }
 
-    RUNELINE_INLINE Node child(Node parent, Label label) {
+    RUNELINE_ALWAYS_INLINE Node child(Node parent, Label label) {
         Entry& entry = nodes_[parent];
         for (Node node = (entry.child_labels & bit_of(label)) != 0 ? entry.first_child : 0; node != 0;
              node = nodes_[node].next_sibling) {

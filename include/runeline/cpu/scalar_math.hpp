@@ -24,7 +24,7 @@ inline constexpr std::array<std::uint64_t, 64> sixty_fourth_powers = [] {
 }();
 
 /// To a relative error of 4e-11, for arguments up to 709. Exactly 1 at 0, and 0 below -708 or for NaN.
-RUNELINE_INLINE double quick_exponential(double x) {
+RUNELINE_ALWAYS_INLINE double quick_exponential(double x) {
     if (!(x >= -708)) {
         return 0;
     }
@@ -38,7 +38,7 @@ RUNELINE_INLINE double quick_exponential(double x) {
 }
 
 /// Up to 0.06 under the logarithm of a positive, normal number.
-RUNELINE_INLINE double logarithm_from_below(double x) {
+RUNELINE_ALWAYS_INLINE double logarithm_from_below(double x) {
     const std::int64_t bits = std::bit_cast<std::int64_t>(x) - std::bit_cast<std::int64_t>(1.0);
     return static_cast<double>(bits) * (0x1p-52 * std::numbers::ln2);
 }

@@ -1,6 +1,7 @@
 // Convolutions, pools and matrix products of a graph's tensors.
 #pragma once
 
+#include "runeline/cpu/depthwise.hpp"
 #include "runeline/graph/rows.hpp"
 
 namespace runeline::detail {
@@ -43,7 +44,8 @@ RUNELINE_COLD inline GraphTensor convolve(GraphBuilder& graph, const GraphTensor
                     window_outputs(graph, convolution.columns, in[3])};
     const ValueId source = as_value(graph, image, channels_last(), {in[0], channels, in[2], in[3]}).value;
     graph.add_weight_and_bias(filters, graph.constants.reader(weight, "the weight"), constant_reader(0));
-    return graph.add(convolution, {source, source}, {out[0], out[1], out[2], out[3]}, out, channels_last());
+    return graph.add(with_depthwise_kernel(convolution), {source, source}, {out[0], out[1], out[2], out[3]}, out,
+                     channels_last());
 }
 
 /// A transposed convolution whose windows tile the output: each input pixel makes a block of its own.

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "runeline/cpu/depthwise.hpp"
 #include "runeline/io/json.hpp"
 #include "runeline/ops/preprocessing.hpp"
 #include "runeline/program/program.hpp"
@@ -101,6 +102,9 @@ T from_json_value(const Json& value, const char* key) {
         visit_optional_fields(record, [&]<class Field>(const char* name, Field& field, const Field& usual) {
             field = value.contains(name) ? from_json_value<Field>(member(value, name), name) : usual;
         });
+        if constexpr (std::is_same_v<T, Convolution>) {
+            record = with_depthwise_kernel(record);
+        }
         return record;
     } else {
         return checked_value<T>(value, key);

@@ -1,6 +1,7 @@
 // MobileNet-SSD, the single-shot detector, with its batch-norms folded and the layer names of its Caffe definition.
 #pragma once
 
+#include "runeline/cpu/depthwise.hpp"
 #include "runeline/nn/lowering.hpp"
 #include "runeline/ops/detection.hpp"
 
@@ -55,10 +56,11 @@ RUNELINE_COLD inline std::vector<Prior> ssd_priors() {
     return priors;
 }
 
+template <class Device>
 class SsdLowering {
 public:
-    SsdLowering(ProgramBuilder& builder, std::string path, Index class_count)
-        : builder_(builder), path_(std::move(path)), class_count_(class_count) {}
+    SsdLowering(Lowering<Device>& lowering, std::string path)
+        : builder_(lowering.builder), path_(std::move(path)), class_count_(lowering.size_of(classes)) {}
 
     RUNELINE_COLD ValueId run(ValueId value) {
         constexpr std::array<Index, 13> block_channels{64,  128, 128, 256, 256,  512, 512,
@@ -82,8 +84,8 @@ public:
 private:
     RUNELINE_COLD ValueId add_convolution(const std::string& name, ValueId input, Index channels, const Window& window,
                                           Index groups) {
-        return builder_.add(Convolution{channels, window, window, groups, true, false, {}}, join_path(path_, name),
-                            input);
+        const Convolution convolution{channels, window, window, groups, true, false, {}};
+        return builder_.add(with_depthwise_kernel(convolution), join_path(path_, name), input);
     }
 
     /// A convolution and its ReLU, and the heads if it is one of the maps.
@@ -131,7 +133,7 @@ struct MobileNetSsd : detail::BuiltIn {
 
     template <class Device>
     static detail::ValueId lower(detail::Lowering<Device>& lowering, detail::ValueId input, const std::string& name) {
-        return detail::SsdLowering(lowering.builder, name, lowering.size_of(classes)).run(input);
+        return detail::SsdLowering<Device>(lowering, name).run(input);
     }
 };
 

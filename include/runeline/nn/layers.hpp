@@ -4,6 +4,7 @@
 #include <ratio>
 #include <string>
 
+#include "runeline/cpu/depthwise.hpp"
 #include "runeline/nn/lowering.hpp"
 
 namespace runeline {
@@ -131,7 +132,13 @@ struct Conv2d : detail::Leaf<Conv2d<Channels, Tags...>> {
     }
 
     static detail::Convolution descriptor(const auto& lowering, const Shape& /*input*/) {
-        return detail::convolution_of<Tags...>(lowering.size_of(Channels), detail::OptionOr<Groups<1>, Tags...>::rows);
+        constexpr int groups = detail::OptionOr<Groups<1>, Tags...>::rows;
+        const detail::Convolution convolution = detail::convolution_of<Tags...>(lowering.size_of(Channels), groups);
+        if constexpr (groups > 1) {
+            return detail::with_depthwise_kernel(convolution);
+        } else {
+            return convolution;
+        }
     }
 };
 
@@ -148,7 +155,7 @@ struct DepthwiseConv2d : detail::Leaf<DepthwiseConv2d<Tags...>> {
     }
 
     static detail::Convolution descriptor(const auto& /*lowering*/, const Shape& input) {
-        return detail::convolution_of<Tags...>(input.c, input.c);
+        return detail::with_depthwise_kernel(detail::convolution_of<Tags...>(input.c, input.c));
     }
 };
 

@@ -6,6 +6,8 @@
 
 namespace runeline::detail {
 
+struct DepthwiseRun;
+
 struct Convolution {
     static constexpr std::string_view type = "convolution";
 
@@ -22,6 +24,9 @@ struct Convolution {
     bool half = false;
     /// Whether it runs on a few rows at a time, which must not change a bit. For inference only.
     bool in_bands = false;
+    /// The Cpu needs it for a depthwise convolution. `with_depthwise_kernel` sets it, so only programs that may have
+    /// one compile that kernel.
+    void (*depthwise_kernel)(const DepthwiseRun&) = nullptr;
 
     static constexpr Traits traits() { return {1, false, true, false}; }
 

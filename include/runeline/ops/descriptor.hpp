@@ -22,7 +22,7 @@ static_assert(std::is_trivially_copyable_v<Descriptor>, "any other variant takes
 
 /// `std::visit` without its tables, which cost several functions per alternative at every use.
 template <class Visitor, class... Alternatives>
-RUNELINE_INLINE void visit_descriptor(const Visitor& visitor, const std::variant<Alternatives...>& descriptor) {
+RUNELINE_ALWAYS_INLINE void visit_descriptor(const Visitor& visitor, const std::variant<Alternatives...>& descriptor) {
     ((std::holds_alternative<Alternatives>(descriptor) ? visitor(*std::get_if<Alternatives>(&descriptor)) : void()),
      ...);
 }
