@@ -1,4 +1,5 @@
 // runeline train: trains a recogniser, from scratch or from another, and saves it.
+#include <map>
 #include <set>
 
 #include "encoding_flag.hpp"
@@ -126,7 +127,8 @@ private:
                            "The peak rate; by default it suits the optimiser and the network");
         arguments.choice("--schedule", schedule_, "How the rate falls after its warm-up",
                          {"cosine", "step", "constant"});
-        arguments.choice("--augment", augmentation_, "How the set's images are distorted", {"scan", "photo", "none"});
+        arguments.choice("--augment", augmentation_, "How the set's images are distorted; auto is shift or scan",
+                         {"auto", "scan", "photo", "shift", "none"});
         arguments.choice("--margins", margins_, "Above and below the text; auto keeps them in pictures of one size",
                          {"auto", "trim", "keep"});
         arguments.integer("--seed", seed_, "Seeds the weights, the order and the distortions", {0, INT64_MAX});
@@ -180,9 +182,6 @@ private:
             options().optimizer =
                 optimizer_ == "sgd" ? rl::AnyOptimizer(rl::Sgd{peak_rate(), 0.9}) : rl::Adadelta{peak_rate()};
         }
-        options().augmentation = augmentation_ == "none"
-                                     ? rl::Augmentation::none
-                                     : (augmentation_ == "scan" ? rl::Augmentation::scan : rl::Augmentation::photo);
         options().schedule = schedule_ == "cosine"
                                  ? rl::LineSchedule::cosine
                                  : (schedule_ == "step" ? rl::LineSchedule::step : rl::LineSchedule::constant);
@@ -202,12 +201,23 @@ private:
         }
     }
 
-    void choose_margins() {
+    /// A small set needs the variety of stronger distortions more than its text's exact size.
+    void suit_the_frame() {
+        constexpr rl::Index large_set = 8000;
+        const bool fixed_frame = has_fixed_frame(job_.set);
         job_.trims_margins = margins_ != "keep";
-        if (margins_ == "auto" && job_.from.empty() && (synthesis_.draws_captchas() || has_fixed_frame(job_.set))) {
+        if (margins_ == "auto" && job_.from.empty() && (synthesis_.draws_captchas() || fixed_frame)) {
             job_.trims_margins = false;
             print_note("The pictures have a fixed frame, so the model keeps their margins; see --margins.");
         }
+        if (augmentation_ == "auto") {
+            augmentation_ = fixed_frame && job_.set.size() > large_set ? "shift" : "scan";
+        }
+        const std::map<std::string, rl::Augmentation> kinds{{"scan", rl::Augmentation::scan},
+                                                            {"photo", rl::Augmentation::photo},
+                                                            {"shift", rl::Augmentation::shift},
+                                                            {"none", rl::Augmentation::none}};
+        options().augmentation = kinds.at(augmentation_);
     }
 
     /// Alphabet files often leave the space out, as PaddleOCR's do.
@@ -223,7 +233,7 @@ private:
         if (!data_.empty()) {
             print_note(message("Read ", data_, " as ", job_.set.form(), "."));
         }
-        choose_margins();
+        suit_the_frame();
         Progress progress("checking", job_.set.size());
         options().on_checked = [&](rl::Index done) { progress.update(done); };
         const bool has_synthetic = options().synthetic.has_value();
@@ -274,7 +284,7 @@ private:
     std::string encoding_;
     std::string optimizer_ = "adamw";
     std::string schedule_ = "cosine";
-    std::string augmentation_ = "scan";
+    std::string augmentation_ = "auto";
     std::string margins_ = "auto";
     std::optional<double> synthetic_share_;
     double learning_rate_ = 0;

@@ -26,6 +26,23 @@ TEST_CASE("augmentation depends on its key alone, keeps the line legible, and ta
     CHECK(rates.character_error() < 0.05);
 }
 
+TEST_CASE("a shift moves the whole picture a little, and keeps its size and colours") {
+    rl::Image image = rl::Image::filled(40, 32, rl::PixelFormat::rgb);
+    image.row(16)[20 * 3 + 1] = 7;
+    std::set<std::pair<rl::Index, rl::Index>> moves;
+    for (std::uint64_t seed = 0; seed < 200; ++seed) {
+        const rl::Image moved = rl::augment(image, rl::RandomKey(seed), rl::Augmentation::shift);
+        REQUIRE(moved.pixels.size() == image.pixels.size());
+        CHECK(std::count(moved.pixels.begin(), moved.pixels.end(), 7) == 1);
+        const rl::Index place = std::find(moved.pixels.begin(), moved.pixels.end(), 7) - moved.pixels.begin();
+        CHECK(place % 3 == 1);
+        moves.emplace(place / 3 % 40 - 20, place / 3 / 40 - 16);
+    }
+    CHECK(moves.size() == 15);
+    CHECK(*moves.begin() == std::pair<rl::Index, rl::Index>{-2, -1});
+    CHECK(*moves.rbegin() == std::pair<rl::Index, rl::Index>{2, 1});
+}
+
 TEST_CASE("a pattern gives texts that match it, from all of its characters") {
     const rl::TextSource source = rl::text_from_pattern("[A-C]{2}(-|\u00E9)\\d{1,2}");
     std::set<char32_t> seen;

@@ -16,7 +16,9 @@ enum class Augmentation {
     /// New margins, a stretch, a slant, a wandering baseline and spacing, stroke weight and grain.
     scan,
     /// Those, and a tilt, perspective, uneven light, a colour cast, blur and more noise.
-    photo
+    photo,
+    /// Only a move by a few pixels, for pictures in a fixed frame, where the text's size has a meaning.
+    shift
 };
 
 namespace detail {
@@ -146,13 +148,34 @@ inline void photograph(Canvas& canvas, RandomKey key, Index channel) {
     }
 }
 
+/// Moves it by up to a sixteenth of its height sideways, and half of that up or down. The edges are repeated.
+inline Image shifted(const ImageView& image, RandomKey key) {
+    Random random(key);
+    const Index reach = divide_up(image.height, 16);
+    const Index right = random.integer(-reach, reach);
+    const Index down = random.integer(-reach / 2, reach / 2);
+    const Index channels = channels_of(image.format);
+    Image result = Image::filled(image.width, image.height, image.format);
+    for (Index y = 0; y < image.height; ++y) {
+        const std::uint8_t* source = image.row(std::clamp<Index>(y - down, 0, image.height - 1));
+        for (Index x = 0; x < image.width; ++x) {
+            std::copy_n(source + std::clamp<Index>(x - right, 0, image.width - 1) * channels, channels,
+                        result.row(y) + x * channels);
+        }
+    }
+    return result;
+}
+
 }  // namespace detail
 
-/// A distorted copy of the picture of a line, of a somewhat different size. The same key gives the same copy.
+/// A distorted copy of the picture of a line, whose size may differ somewhat. The same key gives the same copy.
 /// @throws InvalidInput if the image is empty.
 inline Image augment(const ImageView& image, RandomKey key, Augmentation kind = Augmentation::scan) {
     detail::check_image(image);
     detail::require(kind != Augmentation::none, "there is no distortion of the kind `none`");
+    if (kind == Augmentation::shift) {
+        return detail::shifted(image, key);
+    }
     const bool photo = kind == Augmentation::photo;
     Random random(key);
     const detail::Warp warp(image, key.child(0), photo);

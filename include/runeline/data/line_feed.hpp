@@ -65,10 +65,10 @@ public:
         if (options_.epochs != 0 || !order_) {
             return std::max<Index>(options_.epochs, 1);
         }
-        constexpr Index columns_to_see = 42'000'000;
+        constexpr Index columns_to_see = 52'000'000;
         const Index columns = std::accumulate(survey_.widths.begin(), survey_.widths.end(), Index{0});
         return std::clamp<Index>(
-            (std::max)(divide_up(16000, count_of(survey_.samples)), std::min<Index>(columns_to_see / columns, 8)), 4,
+            (std::max)(divide_up(16000, count_of(survey_.samples)), std::min<Index>(columns_to_see / columns, 10)), 4,
             400);
     }
 
@@ -129,9 +129,12 @@ private:
         return std::clamp<Index>(static_cast<Index>(std::bit_floor(to_size(4096 / widths[widths.size() / 2]))), 8, 32);
     }
 
-    /// A large set has variety of its own, and distorting all of it only slows the learning.
+    /// A large set has variety of its own, and distorting all of it only slows the learning. Shifts do not.
     [[nodiscard]] bool is_distorted(RandomKey key) const {
         constexpr float distorted_per_epoch = 8000;
+        if (options_.augmentation == Augmentation::shift) {
+            return true;
+        }
         return options_.augmentation != Augmentation::none &&
                key.child(-1).uniform(0) * static_cast<float>(survey_.samples.size()) < distorted_per_epoch;
     }

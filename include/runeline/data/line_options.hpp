@@ -14,7 +14,7 @@ namespace runeline {
 enum class LineSchedule { cosine, step, constant };
 
 struct LineTrainingOptions {
-    /// 0 for 4 to 8 by the set's size, or as many as show the network 16,000 lines, up to 400. With no set, 1.
+    /// 0 for 4 to 10 by the set's size, or as many as show the network 16,000 lines, up to 400. With no set, 1.
     Index epochs = 0;
     /// Over all ranks. 0 for 8 to 32, by the lines' usual width.
     Index batch = 0;
