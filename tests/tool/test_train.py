@@ -96,6 +96,16 @@ def test_pictures_of_one_size_keep_their_margins(tool, tmp_path, growth, flags, 
         assert json.loads(file.metadata()["preprocessing"])["trims_margins"] == trims
 
 
+@pytest.mark.large
+@pytest.mark.parametrize(("count", "kind"), [(100, "scan"), (8001, "shift")])
+def test_only_a_large_set_of_one_size_is_shifted(tool, tmp_path, count, kind):
+    Image.linear_gradient("L").resize((16, 32)).save(tmp_path / "a.png")
+    (tmp_path / "list.txt").write_text("a.png\ta\n" * count)
+    for name in ("auto", kind):
+        tool.run("train", tmp_path / "list.txt", "--out", tmp_path / name, "--epochs", 1, "--augment", name)
+    assert (tmp_path / "auto").read_bytes() == (tmp_path / kind).read_bytes()
+
+
 def test_what_would_fail_later_fails_before_training(tool, lines, tmp_path):
     assert "its folder does not exist" in tool.error("train", lines, "--out", tmp_path / "absent/model")
     error = tool.error("train", lines, "--out", tmp_path / "model", "--validate", tmp_path / "absent")
