@@ -86,6 +86,16 @@ function(runeline_find_cudnn)
     endif()
 endfunction()
 
+# FindMPI makes its target even where it finds nothing.
+function(runeline_find_mpi)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI QUIET COMPONENTS CXX)
+    if(MPI_CXX_FOUND AND NOT TARGET runeline::dependency_mpi)
+        add_library(runeline::dependency_mpi INTERFACE IMPORTED)
+        target_link_libraries(runeline::dependency_mpi INTERFACE MPI::MPI_CXX)
+    endif()
+endfunction()
+
 macro(runeline_add_components)
     if(NOT TARGET nlohmann_json::nlohmann_json)
         find_package(nlohmann_json 3.10 QUIET)
@@ -98,8 +108,7 @@ macro(runeline_add_components)
     runeline_find_library(utf8proc utf8proc.h)
     runeline_find_library(lmdb lmdb.h)
     find_package(Iconv QUIET)
-    set(MPI_CXX_SKIP_MPICXX ON)
-    find_package(MPI QUIET COMPONENTS CXX)
+    runeline_find_mpi()
     if(CMAKE_CUDA_COMPILER_LOADED)
         runeline_find_library(nccl nccl.h ${NCCL_ROOT} $ENV{NCCL_ROOT} ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES}
             ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT})
@@ -114,7 +123,7 @@ macro(runeline_add_components)
     runeline_add_component(data
         runeline::io "${runeline_io_MISSING} (for io)" runeline::image "${runeline_image_MISSING} (for image)"
         Freetype::Freetype FreeType runeline::dependency_utf8proc utf8proc runeline::dependency_lmdb LMDB Iconv::Iconv iconv)
-    runeline_add_component(mpi MPI::MPI_CXX MPI)
+    runeline_add_component(mpi runeline::dependency_mpi MPI)
     runeline_add_component(cuda runeline::dependency_cuda "the CUDA language, enabled before it: project(... CXX CUDA)")
     runeline_add_component(cudnn runeline::cuda "${runeline_cuda_MISSING}"
         runeline::dependency_cudnn "cuDNN 9 and cuBLAS with their headers (CUDNN_ROOT may name the folder)")

@@ -40,6 +40,21 @@ def test_a_missing_dependency_is_named(consumer, installed):
     assert "runeline::image needs libtiff" in result.stderr
 
 
+def test_no_optional_target_exists_where_its_libraries_do_not(installed, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.22)
+        project(bare CXX)
+        find_package(runeline REQUIRED)
+        foreach(name runeline io image data mpi cuda cudnn nccl)
+            if(TARGET runeline::${name})
+                message(STATUS "has runeline::${name}")
+            endif()
+        endforeach()""")
+    hidden = [f"-DCMAKE_FIND_ROOT_PATH_MODE_{kind}=ONLY" for kind in ("INCLUDE", "LIBRARY", "PACKAGE")]
+    hidden += [f"-DCMAKE_FIND_ROOT_PATH={installed}", "-DMPI_CXX_COMPILER=no-such-compiler", "-DMPI_SKIP_GUESSING=ON"]
+    output = run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={installed}", *hidden)
+    assert re.findall(r"has runeline::(\w+)", output) == ["runeline"]
+
+
 def test_fetch_content_from_a_git_url(consumer, root, scan, scan_text, tmp_path):
     origin = shutil.copytree(root, tmp_path / "origin", ignore=shutil.ignore_patterns("build", ".*"))
     run("git", "init", "--initial-branch", "main", cwd=origin)
