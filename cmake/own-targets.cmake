@@ -7,6 +7,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
+# GCC collects its garbage often enough to take a tenth or more of its time on these files. This waits for a gigabyte.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=1000000>
+        $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=--param=ggc-min-heapsize=1000000>)
+endif()
+
 function(runeline_add_warnings name)
     if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
         set(strict $<BOOL:${RUNELINE_WARNINGS_AS_ERRORS}>)

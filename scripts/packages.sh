@@ -62,6 +62,17 @@ need_test_packages() {
         '<boost/context/fiber.hpp>' libboost-context-dev mpicxx libopenmpi-dev mpirun openmpi-bin pgrep procps
 }
 
+need_lint_packages() {
+    need_test_packages
+    need clang-tidy clang-tidy
+}
+
+need_port_packages() {
+    need_test_packages
+    need clang++ clang aarch64-linux-gnu-g++ g++-aarch64-linux-gnu qemu-aarch64 qemu-user \
+        x86_64-w64-mingw32-g++-posix g++-mingw-w64-x86-64-posix wine wine /usr/lib/wine/wine64 wine64
+}
+
 # Makes build/venv/NAME from a requirements file, once, and puts its programs first on the PATH.
 use_python_environment() {
     local folder=$root/build/venv/$1 requirements=$2

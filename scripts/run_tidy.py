@@ -23,9 +23,9 @@ def sources_of(build: Path) -> list[str]:
 
 
 def is_clean(build: Path, source: str) -> bool:
-    # The compile commands may be GCC's, with warning options that Clang does not have.
-    options = ["--quiet", f"--config-file={CONFIGURATION}", "--extra-arg=-Wno-unknown-warning-option"]
-    command = ["clang-tidy", *options, "-p", str(build), source]
+    # The compile commands may be GCC's, with options that Clang does not have.
+    tolerance = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-unused-command-line-argument"]
+    command = ["clang-tidy", "--quiet", f"--config-file={CONFIGURATION}", *tolerance, "-p", str(build), source]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout, result.stderr, file=sys.stderr)
