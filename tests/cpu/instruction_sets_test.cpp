@@ -40,10 +40,34 @@ void check_elementary_functions(rl::InstructionSet set) {
     CHECK(std::isnan(ops::run_kernel<Elementary>(set, not_a_number)[0]));
 }
 
+/// The lengths end before, on and after the edges of vectors and of pairs of them.
+void check_normalizers(rl::InstructionSet set) {
+    rl::Random random(1);
+    for (const Index classes : {1, 2, 7, 8, 15, 16, 17, 31, 32, 33, 48, 63, 200, 6625}) {
+        for (const float spread : {0.1F, 3.0F, 200.0F}) {
+            std::vector<float> logits = normal_values(classes, random, spread);
+            std::transform(logits.begin(), logits.end(), logits.begin(), [](float logit) { return logit + 5000; });
+            logits.back() = classes > 1 && spread == 3 ? -infinity : logits.back();
+            const double largest = *std::max_element(logits.begin(), logits.end());
+            double sum = 0;
+            for (const float logit : logits) {
+                sum += std::exp(logit - largest);
+            }
+            ops::FrameReader reader;
+            reader.restart(set, rl::ScoreKind::logits, classes);
+            reader.read(logits.data(), 1, 0, 0);
+            CHECK(std::abs(reader.log_scale() + std::log(sum)) < 3e-6);
+        }
+    }
+}
+
 void check_kernels(rl::InstructionSet set) {
     const rl::Cpu cpu({1, set});
     SUBCASE("elementary functions are accurate") {
         check_elementary_functions(set);
+    }
+    SUBCASE("a frame of logits is normalised accurately") {
+        check_normalizers(set);
     }
     SUBCASE("operations and their gradients match the reference, with the same bits on three threads") {
         check_operations(cpu, rl::Cpu({3, set}), one_in);

@@ -51,7 +51,7 @@ struct SummarizeRow {
                           (kind == ScoreKind::probabilities && has_negative<V>(row));
         summary.best = find<V>(row, summary.largest);
         if (kind == ScoreKind::logits) {
-            summary.normalizer = row_exponential_sum<V>(row.scores, row.classes, summary.largest);
+            summary.normalizer = normalizer_of<V>(row, summary.largest);
         }
         return summary;
     }
@@ -138,6 +138,25 @@ private:
             sum = sum + value;
         }
         return top;
+    }
+
+    /// The row is in cache by now, so memory is free to bring the next one.
+    template <class V>
+    RUNELINE_INLINE static float normalizer_of(const BlockedRow& row, float largest) {
+        const float* const following = row.next == nullptr ? row.scores : row.next;
+        V even(0.0F);
+        V odd(0.0F);
+        Index first = 0;
+        for (; first + 2 * V::width <= row.classes; first += 2 * V::width) {
+            prefetch_to_second_level(following + first);
+            prefetch_to_second_level(following + first + V::width);
+            even = add_exponential(V::load(row.scores + first) - largest, even);
+            odd = add_exponential(V::load(row.scores + first + V::width) - largest, odd);
+        }
+        for (; first < row.classes; first += V::width) {
+            even = add_exponential(V::load(row.scores + first, row.classes - first, minus_infinity) - largest, even);
+        }
+        return (even + odd).sum();
     }
 
     template <class V>

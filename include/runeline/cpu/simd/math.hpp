@@ -27,6 +27,20 @@ RUNELINE_INLINE V exponential(const V& x) {
     return where_greater(-87.0F, x, 0.0F, series * biased.template shifted<23, 0>());
 }
 
+/// sum + exp(x), for x of at most 0 and a sum that will reach 1. It is quicker than `exponential`, since a term's
+/// error need only be small beside 1: anything below -87 counts as that.
+template <class V>
+RUNELINE_INLINE V add_exponential(const V& x, const V& sum) {
+    constexpr float rounder = 12582912.0F + 127;
+    constexpr float log2_e = 1.44269504F;
+    const V clamped = maximum(-87.0F, x);
+    const V biased = multiply_add(clamped, V(log2_e), V(rounder));
+    const V rest = multiply_add(clamped, V(log2_e), rounder - biased);
+    // The minimax fit of 2^rest from -1/2 to 1/2 that is exact at 0. Its relative error is under 1e-7.
+    const V series = polynomial(rest, 1.32647272e-3F, 9.67151281e-3F, 5.55073374e-2F, 0.240222421F, 0.693146978F, 1.0F);
+    return multiply_add(series, biased.template shifted<23, 0>(), sum);
+}
+
 /// For normal, positive arguments.
 template <class V>
 RUNELINE_INLINE V logarithm(const V& x) {
