@@ -142,6 +142,25 @@ TEST_CASE_FIXTURE(TinySet, "line training takes every sample each epoch, with th
     CHECK(train(1) == train(3));
 }
 
+TEST_CASE_FIXTURE(TinySet, "a new recogniser starts out reading four frames in five as blank") {
+    const rl::LineTrainer<> lines = make_trainer(1);
+    const rl::Model model = lines.trainer().model();
+    rl::Runner runner(model);
+    const std::vector<float> paper(std::size_t{8} * 20);
+    const float* logits = runner(rl::View(paper.data(), {1, 1, 8, 20})).values.data();
+    const double all =
+        std::accumulate(logits, logits + 4, 0.0, [](double sum, double logit) { return sum + std::exp(logit); });
+    CHECK(std::abs(std::exp(double{logits[0]}) / all - 0.8) < 0.1);
+}
+
+TEST_CASE_FIXTURE(TinySet, "a recogniser whose last layer has no bias trains too") {
+    using Unbiased = rl::Sequential<rl::Columns, rl::Linear<rl::classes, rl::NoBias>>;
+    rl::LabelledSet set;
+    set.add((*this / "1.png").string(), texts[1]);
+    rl::LineTrainer lines(rl::from_scratch<Unbiased>({8}), set);
+    CHECK(lines.step().loss > 0);
+}
+
 TEST_CASE_FIXTURE(TinySet, "samples that cannot be used are left out with the reason") {
     texts[0] = "aaaaaa";
     write("1.png", "\x89PNG");

@@ -1,6 +1,8 @@
 // What the training of a recogniser starts from: a new network, or a trained one.
 #pragma once
 
+#include <cmath>
+
 #include "runeline/io/model_file.hpp"
 
 namespace runeline {
@@ -9,7 +11,7 @@ namespace runeline {
 template <class Device = Cpu>
 struct LineNetwork {
     std::function<Blueprint<Device>(const LineFormat& lines, std::uint64_t seed)> blueprint;
-    /// Replaces random weights by trained ones. May be empty.
+    /// Replaces random weights by trained ones. If it is empty, they stay random, but for a bias towards the blank.
     std::function<void(const Alphabet& alphabet, Weights& weights)> adopt_weights = {};
     Preprocessing preprocessing = {};
     /// The symbols that it knows already.
@@ -27,15 +29,34 @@ LineNetwork<Device> from_scratch(const Preprocessing& preprocessing = {}) {
 
 namespace detail {
 
-/// The last operation with parameters.
-/// @throws InvalidInput unless it is a linear layer with an output for each class.
-inline const Operation& classifier_of(const Program& program) {
+/// The last operation with parameters, or null unless it is a linear layer with an output for each class.
+inline const Operation* find_classifier(const Program& program) {
     const auto last = std::find_if(program.operations.rbegin(), program.operations.rend(),
                                    [](const Operation& operation) { return operation.parameter_count > 0; });
     const auto* linear = last == program.operations.rend() ? nullptr : std::get_if<Convolution>(&last->descriptor);
-    require(linear != nullptr && linear->linear && linear->channels == program.values[program.output].shape.c,
-            "its network does not end in a linear layer, so it cannot take another alphabet");
-    return *last;
+    const bool classifies =
+        linear != nullptr && linear->linear && linear->channels == program.values[program.output].shape.c;
+    return classifies ? &*last : nullptr;
+}
+
+/// @throws InvalidInput if there is none.
+inline const Operation& classifier_of(const Program& program) {
+    const Operation* classifier = find_classifier(program);
+    require(classifier != nullptr, "its network does not end in a linear layer, so it cannot take another alphabet");
+    return *classifier;
+}
+
+/// Makes a new network read about four frames in five as blank, through its classifier's bias if it has one.
+/// Left to learn that, a recurrent layer saturates everywhere but at the ends of a line, and the symbols settle there.
+inline void favour_blank(const Program& program, const Alphabet& alphabet, Weights& weights) {
+    constexpr float blanks_per_symbol = 4;
+    const Operation* classifier = find_classifier(program);
+    if (classifier == nullptr || !std::get<Convolution>(classifier->descriptor).bias) {
+        return;
+    }
+    Weight& bias = weights.at(program.parameters[classifier->first_parameter + 1].name);
+    const auto symbols = static_cast<float>(std::max<Index>(alphabet.classes() - 1, 1));
+    bias.values[to_size(alphabet.blank())] += std::log(blanks_per_symbol * symbols);
 }
 
 inline Program with_class_count(const Program& program, Index class_count) {

@@ -103,11 +103,7 @@ public:
                         " lines, which is less than one for each of the ", ranks(), " ranks; use a larger batch");
         check_ranks_agree();
         check_widest_fits();
-        if (network.adopt_weights) {
-            Weights weights = trainer_.weights();
-            network.adopt_weights(lines_.alphabet, weights);
-            trainer_.set_weights(weights);
-        }
+        set_first_weights(network);
     }
 
     [[nodiscard]] const LeftOut& left_out() const { return feed_->survey().left_out; }
@@ -163,6 +159,16 @@ private:
     [[nodiscard]] TrainerOptions<AnyOptimizer> trainer_options() const {
         return {options_.optimizer, detail::schedule_of(options_.schedule, total_steps()), 5, options_.frozen,
                 options_.on_warning};
+    }
+
+    void set_first_weights(const LineNetwork<Device>& network) {
+        Weights weights = trainer_.weights();
+        if (network.adopt_weights) {
+            network.adopt_weights(lines_.alphabet, weights);
+        } else {
+            detail::favour_blank(detail::Access::program_of_blueprint(blueprint_), lines_.alphabet, weights);
+        }
+        trainer_.set_weights(weights);
     }
 
     void check_ranks_agree() const {

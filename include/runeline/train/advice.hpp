@@ -48,7 +48,7 @@ inline std::optional<Advice> check_blank_output(const TrainingReport& last, Inde
     return Advice{
         Symptom::all_blank,
         message("after ", last.step,
-                " steps the network still reads nothing but blanks. CTC often needs a thousand "
+                " steps the network still reads nothing but blanks. CTC can need a thousand "
                 "steps to leave that stage, and more with a large alphabet: train for longer, or start from a "
                 "trained model. Otherwise check that the labels belong to their images, and try a third of the "
                 "learning rate")};
