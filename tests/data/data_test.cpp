@@ -43,6 +43,20 @@ TEST_CASE("a shift moves the whole picture a little, and keeps its size and colo
     CHECK(*moves.rbegin() == std::pair<rl::Index, rl::Index>{2, 1});
 }
 
+TEST_CASE("a shift repeats the edges, also of a picture that is narrower than the move") {
+    rl::Image image = rl::Image::filled(2, 64);
+    for (Index y = 0; y < image.height; ++y) {
+        image.row(y)[0] = 1;
+        image.row(y)[1] = 2;
+    }
+    std::set<std::pair<int, int>> rows;
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+        const rl::Image moved = rl::augment(image, rl::RandomKey(seed), rl::Augmentation::shift);
+        rows.emplace(moved.pixels.front(), moved.pixels.back());
+    }
+    CHECK(rows == std::set<std::pair<int, int>>{{1, 1}, {1, 2}, {2, 2}});
+}
+
 TEST_CASE("a pattern gives texts that match it, from all of its characters") {
     const rl::TextSource source = rl::text_from_pattern("[A-C]{2}(-|\u00E9)\\d{1,2}");
     std::set<char32_t> seen;

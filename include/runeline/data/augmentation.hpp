@@ -155,12 +155,20 @@ inline Image shifted(const ImageView& image, RandomKey key) {
     const Index right = random.integer(-reach, reach);
     const Index down = random.integer(-reach / 2, reach / 2);
     const Index channels = channels_of(image.format);
+    const Index first = std::clamp<Index>(right, 0, image.width);
+    const Index last = std::clamp<Index>(image.width + right, 0, image.width);
     Image result = Image::filled(image.width, image.height, image.format);
     for (Index y = 0; y < image.height; ++y) {
         const std::uint8_t* source = image.row(std::clamp<Index>(y - down, 0, image.height - 1));
-        for (Index x = 0; x < image.width; ++x) {
-            std::copy_n(source + std::clamp<Index>(x - right, 0, image.width - 1) * channels, channels,
-                        result.row(y) + x * channels);
+        std::uint8_t* target = result.row(y);
+        for (Index x = 0; x < first; ++x) {
+            std::copy_n(source, channels, target + x * channels);
+        }
+        if (first < last) {
+            std::copy_n(source + (first - right) * channels, (last - first) * channels, target + first * channels);
+        }
+        for (Index x = last; x < image.width; ++x) {
+            std::copy_n(source + (image.width - 1) * channels, channels, target + x * channels);
         }
     }
     return result;
