@@ -103,6 +103,19 @@ TEST_CASE("slanted lines are found with their angle, grown, and put in reading o
     CHECK(finder(rl::Image::filled(64, 64, rl::PixelFormat::rgb, 0)).size() == 1);
 }
 
+TEST_CASE("the words of a level line stay in order when their boxes lean different ways") {
+    std::vector<rl::TextBox> boxes;
+    double left = 800;
+    for (const double drop : {7.0, 6.0, -4.0, 0.0, 5.0, -3.0, 5.0, 1.0}) {
+        left -= 100;
+        boxes.push_back({{{{left, 8}, {left + 90, 8 + drop}, {left + 90, 40 + drop}, {left, 40}}}});
+    }
+    rl::detail::sort_in_reading_order(boxes);
+    for (std::size_t word = 0; word < boxes.size(); ++word) {
+        CHECK(boxes[word].corners[0].x == 100.0 * static_cast<double>(word));
+    }
+}
+
 TEST_CASE("boxes are read upright, and those without text are left out") {
     const rl::Image page = stripes({0, 128, 255, 255});
     const std::vector<rl::TextBox> boxes{{{{{0, 0}, {16, 0}, {16, 8}, {0, 8}}}},

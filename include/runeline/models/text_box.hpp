@@ -94,7 +94,8 @@ inline void turn_upside_down(Image& image) {
     }
 }
 
-/// The median slope of the boxes that are wider than high, in radians.
+/// The median slope of the boxes that are wider than high, in radians. The boxes of single words lean this way and that
+/// with their letters' shapes, so it is 0 unless three in four lean the same way.
 inline double skew_of(std::span<const TextBox> boxes) {
     std::vector<double> angles;
     for (const TextBox& box : boxes) {
@@ -102,8 +103,13 @@ inline double skew_of(std::span<const TextBox> boxes) {
             angles.push_back(std::atan2(box.corners[1].y - box.corners[0].y, box.corners[1].x - box.corners[0].x));
         }
     }
+    if (angles.empty()) {
+        return 0;
+    }
     std::sort(angles.begin(), angles.end());
-    return angles.empty() ? 0 : angles[angles.size() / 2];
+    const std::size_t quarter = angles.size() / 4;
+    const bool agree = angles[quarter] > 0 || angles[angles.size() - 1 - quarter] < 0;
+    return agree ? angles[angles.size() / 2] : 0;
 }
 
 inline void fill_square(Image& image, const Point& centre, Index side) {
