@@ -30,7 +30,7 @@ TEST_CASE("a frame's best class and its NaN are found at any place, in either or
             std::vector<float> rows(to_size(2 * classes), -9.0F);
             for (Index place = 0; place < classes; ++place) {
                 rows[to_size(place)] = -1;
-                frame.expect(rows.data() + classes, 1);
+                frame.expect(place % 2 == 0 ? rows.data() + classes : nullptr, 1);
                 frame.read(rows.data(), 1, 0, 0);
                 frame.fetch_ahead(1000);
                 CHECK(frame.best_class() == place);

@@ -71,7 +71,7 @@ private:
                                                  : following + (wanted - whole - block);
             keep(reduce_whole<V>(row.scores + first, ahead, sum), row, first, best);
         }
-        next = {row.next, whole, 0, lead - block};
+        next = {row.next, whole, 0, (std::max)(lead - block, Index{0})};
         return whole;
     }
 
