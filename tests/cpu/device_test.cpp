@@ -1,6 +1,7 @@
 #include "runeline/cpu/device.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <numeric>
 #include <thread>
 
@@ -25,6 +26,17 @@ TEST_CASE("parallel_for runs each index once, and never two tasks as one worker"
         REQUIRE(runs == std::vector<int>(to_size(count), 1));
         REQUIRE(clashes == 0);
     }
+}
+
+TEST_CASE("a pool ends whether its helpers are working, spinning, falling asleep or asleep") {
+    std::atomic<int> runs = 0;
+    constexpr int pools = 400;
+    for (int pool = 0; pool < pools; ++pool) {
+        const rl::Cpu cpu({.threads = 4});
+        cpu.parallel_for(4, [&](Index, int) { ++runs; });
+        std::this_thread::sleep_for(std::chrono::microseconds(5 * pool));
+    }
+    CHECK(runs == 4 * pools);
 }
 
 TEST_CASE("a task's exception reaches the caller, and the pool still works") {

@@ -13,6 +13,7 @@
 #include "runeline/core/error.hpp"
 #include "runeline/core/index.hpp"
 #include "runeline/cpu/simd/native.hpp"
+#include "runeline/cpu/waiters.hpp"
 
 namespace runeline::detail {
 
@@ -71,7 +72,7 @@ private:
         work(0);
         state_ -= open;
         for (std::uint32_t inside = state_; inside != 0; inside = state_) {
-            await_change(state_, inside);
+            waiting_caller_.await_change(state_, inside);
         }
         const std::exception_ptr failure = std::exchange(failure_, nullptr);
         busy_ = false;
@@ -93,7 +94,7 @@ private:
 
     void wake_helpers() {
         ++generation_;
-        generation_.notify_all();
+        waiting_helpers_.wake();
     }
 
     void help(int worker) {
@@ -101,10 +102,10 @@ private:
             if (enter()) {
                 work(worker);
                 if (--state_ == 0) {
-                    state_.notify_one();
+                    waiting_caller_.wake();
                 }
             }
-            await_change(generation_, seen);
+            waiting_helpers_.await_change(generation_, seen);
         }
     }
 
@@ -136,14 +137,6 @@ private:
         }
     }
 
-    /// Spins for about as long as the gap between two layers before it sleeps.
-    static void await_change(const std::atomic<std::uint32_t>& value, std::uint32_t old) {
-        for (int spin = 0; spin < 4000 && value.load(std::memory_order_relaxed) == old; ++spin) {
-            pause_briefly();
-        }
-        value.wait(old);
-    }
-
     int threads_;
     std::vector<std::thread> helpers_;
     Job job_;
@@ -154,6 +147,8 @@ private:
     std::atomic<bool> busy_{false};
     std::atomic<bool> failed_{false};
     std::atomic<bool> stopping_{false};
+    Waiters waiting_helpers_;
+    Waiters waiting_caller_;
 };
 
 }  // namespace runeline::detail
