@@ -46,7 +46,8 @@ TEST_CASE_FIXTURE(ScratchFolder, "a checkpoint that does not fit, or is damaged,
 
 TEST_CASE("a checkpoint of format version 1 goes on as its run would have") {
     using Net = rl::Sequential<rl::Linear<2, rl::NoBias>, rl::BatchNorm<>>;
-    const std::vector<float> values{1, 2, -3, 4, 5, -6, 0, 1};
+    // No column of targets sums to zero: the gradient of its bias would be rounding noise, which AdamW magnifies.
+    const std::vector<float> values{1, 2, -3, 4, 5, -7, 0, 1};
     const auto after_step = [&](rl::Trainer<Net>& trainer, Index step) {
         while (trainer.steps() < step) {
             trainer.step(rl::View(values.data(), {3, 2}), {}, rl::MeanSquaredError{{values.data() + 1, {3, 2}}});
