@@ -39,6 +39,8 @@ public:
     virtual void optional_integer(const char* name, std::optional<std::int64_t>& value, const char* help,
                                   Range range) = 0;
     virtual void optional_number(const char* name, std::optional<double>& value, const char* help, Range range) = 0;
+    /// With commas between them.
+    virtual void numbers(const char* name, std::vector<double>& values, const char* help, Range range) = 0;
     /// One value each time that the flag is given, so that it swallows no positional argument.
     virtual void repeated(const char* name, std::vector<std::string>& values, const char* help) = 0;
     virtual void flag(const char* name, bool& value, const char* help) = 0;

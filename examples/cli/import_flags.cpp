@@ -6,6 +6,24 @@ namespace cli {
 
 namespace rl = runeline;
 
+namespace {
+
+rl::PerChannel per_channel(const char* flag, const std::vector<double>& given, const rl::PerChannel& usual) {
+    if (given.empty()) {
+        return usual;
+    }
+    if (given.size() == 1) {
+        return static_cast<float>(given[0]);
+    }
+    if (given.size() != 3) {
+        throw UsageError(
+            rl::detail::message(flag, " takes one number, or three with commas between them; got ", given.size()));
+    }
+    return {static_cast<float>(given[0]), static_cast<float>(given[1]), static_cast<float>(given[2])};
+}
+
+}  // namespace
+
 void ImportFlags::declare(Arguments& arguments) {
     arguments.text("--alphabet", alphabet_, "An ONNX model's symbols; by default those in its metadata",
                    Presence::optional);
@@ -19,8 +37,9 @@ void ImportFlags::declare(Arguments& arguments) {
                                {1, rl::max_line_width});
     arguments.optional_integer("--pad-width", pad_width_, "Follow narrower lines by zeros up to this width",
                                {0, rl::max_line_width});
-    arguments.optional_number("--mean", mean_, "A value v from 0 to 1 becomes (v - mean) / deviation", {-1000, 1000});
-    arguments.optional_number("--deviation", deviation_, "See --mean", {0, 1000});
+    arguments.numbers("--mean", mean_, "A value v from 0 to 1 becomes (v - mean) / deviation; one, or one a channel",
+                      {-1000, 1000});
+    arguments.numbers("--deviation", deviation_, "See --mean", {0, 1000});
 }
 
 rl::Preprocessing ImportFlags::changed(rl::Preprocessing preprocessing) const {
@@ -39,8 +58,8 @@ rl::Preprocessing ImportFlags::changed(rl::Preprocessing preprocessing) const {
         preprocessing.pad_step = 1;
     }
     preprocessing.height = height_.value_or(preprocessing.height);
-    preprocessing.mean = static_cast<float>(mean_.value_or(preprocessing.mean));
-    preprocessing.deviation = static_cast<float>(deviation_.value_or(preprocessing.deviation));
+    preprocessing.mean = per_channel("--mean", mean_, preprocessing.mean);
+    preprocessing.deviation = per_channel("--deviation", deviation_, preprocessing.deviation);
     return preprocessing;
 }
 
@@ -54,7 +73,8 @@ rl::TextEncoding ImportFlags::encoding() const {
 }
 
 void ImportFlags::require_none() const {
-    if (!alphabet_.empty() || !pixels_.empty() || blank_ || height_ || width_ || pad_width_ || mean_ || deviation_) {
+    if (!alphabet_.empty() || !pixels_.empty() || blank_ || height_ || width_ || pad_width_ || !mean_.empty() ||
+        !deviation_.empty()) {
         throw UsageError(
             "--alphabet, --blank and the preprocessing flags are for an ONNX model; a model file has its own. --allow "
             "limits the characters");

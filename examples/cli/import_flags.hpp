@@ -28,8 +28,8 @@ private:
     std::optional<std::int64_t> height_;
     std::optional<std::int64_t> width_;
     std::optional<std::int64_t> pad_width_;
-    std::optional<double> mean_;
-    std::optional<double> deviation_;
+    std::vector<double> mean_;
+    std::vector<double> deviation_;
 };
 
 }  // namespace cli

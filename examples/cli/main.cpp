@@ -3,6 +3,7 @@
 #include <cmath>
 #include <list>
 #include <set>
+#include <sstream>
 
 #include "command.hpp"
 #include "console.hpp"
@@ -57,6 +58,16 @@ public:
             value = within(range, runeline::detail::parse_decimal(given), name, "a number", given);
         };
         application_.add_option_function<std::string>(name, parse, help)->type_name("X");
+    }
+
+    void numbers(const char* name, std::vector<double>& values, const char* help, Range range) override {
+        const auto parse = [name, range, &values](const std::string& given) {
+            std::istringstream items(given + ",");
+            for (std::string item; std::getline(items >> std::ws, item, ',');) {
+                values.push_back(within(range, runeline::detail::parse_decimal(item), name, "a number", item));
+            }
+        };
+        application_.add_option_function<std::string>(name, parse, help)->type_name("X[,X...]");
     }
 
     void repeated(const char* name, std::vector<std::string>& values, const char* help) override {

@@ -83,6 +83,17 @@ TEST_CASE("a line at the network's height is only normalised, in the channel ord
     CHECK(largest_difference(prepared(image, symmetric), std::vector{-0.6, -0.2, -1.0, 1.0, 1.0, -1.0}) < 1e-6);
 }
 
+TEST_CASE("each of the network's channels may have a mean and a deviation of its own") {
+    const std::vector<std::uint8_t> pixels{255, 0, 51, 0, 255, 102};
+    const rl::ImageView image{pixels.data(), 2, 1, rl::PixelFormat::bgr};
+    rl::Preprocessing own{1, rl::PixelFormat::rgb, false, {0.2F, 0.5F, 1}, {0.1F, 0.25F, 2}, 1};
+    CHECK(largest_difference(prepared(image, own), std::vector{0.0, 2.0, -2.0, 2.0, 0.0, -0.5}) < 1e-6);
+    own.deviation = {1, 1, 0};
+    CHECK_REFUSED("the deviation must be positive, got 0", rl::detail::check_preprocessing(own));
+    own.format = rl::PixelFormat::grey;
+    CHECK_REFUSED("a grey input has one mean and one deviation", rl::detail::check_preprocessing(own));
+}
+
 TEST_CASE("shrinking a line averages it, so a hairline is never skipped") {
     for (Index row = 8; row < 56; ++row) {
         rl::Image image = rl::Image::filled(8, 64, rl::PixelFormat::grey, 0);

@@ -70,7 +70,8 @@ GPU_TEST_CASE("cuda", "boxes are cropped, scaled and normalised as on the CPU") 
     for (const rl::PixelFormat format : {rl::PixelFormat::grey, rl::PixelFormat::bgr, rl::PixelFormat::rgb}) {
         const Frame frame(device, format);
         check_preparation(device, frame, {8});
-        check_preparation(device, frame, {12, rl::PixelFormat::rgb, false, 0.5F, 0.25F, 16, false});
+        check_preparation(device, frame,
+                          {12, rl::PixelFormat::rgb, false, {0.5F, 0.4F, 0.2F}, {0.25F, 0.5F, 2}, 16, false});
     }
 }
 

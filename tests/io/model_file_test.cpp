@@ -54,6 +54,17 @@ TEST_CASE_FIXTURE(Saved, "a saved model comes back whole, with or without its ty
     CHECK(opened.line_format()->preprocessing == tiny_format().preprocessing);
 }
 
+TEST_CASE_FIXTURE(Saved, "a mean for each channel is saved, and a list of another length is refused") {
+    rl::LineFormat lines = tiny_format();
+    lines.preprocessing.format = rl::PixelFormat::rgb;
+    lines.preprocessing.mean = {0.5F, 0.25F, 0.125F};
+    const rl::ModelOptions options{lines.input(), lines.alphabet.classes()};
+    rl::save_model<Everything>(file, options, rl::initial_weights<Everything>(options), lines);
+    CHECK(rl::ModelFile(file).line_format()->preprocessing == lines.preprocessing);
+    CHECK_FILE_REFUSED("\"mean\" must be a number or a list of three, and lists 2",
+                       load_changed("0.25,0.125", "0.25000000"));
+}
+
 TEST_CASE("a file of format version 1 still opens and gives its output") {
     const rl::ModelFile file(in_repository("tests/fixtures/format-1.safetensors"));
     const rl::NpyArray expected = rl::read_npy(in_repository("tests/fixtures/format-1.output.npy"));

@@ -180,6 +180,23 @@ def test_a_recogniser_traced_with_one_line_and_of_one_width_reads_several(tool, 
     assert texts("N", "W", "--width", 100) == expected
 
 
+def test_a_recogniser_takes_a_mean_and_a_deviation_for_each_channel(tool, tmp_path):
+    text = """g (float[N,3,1,W] image) => (float[N,W,3] y) <int64[1] rows={2}> {
+        line = Squeeze(image, rows)
+        y = Transpose<perm=[0,2,1]>(line)
+    }"""
+    model = model_of(text)
+    (tmp_path / "alphabet.txt").write_text("g\nb\n")
+    (tmp_path / "grey.pgm").write_bytes(b"P5 16 1 255\n" + bytes([204] * 16))
+    read = ["read", tmp_path / "grey.pgm", "--model", saved(model, tmp_path), "--alphabet", tmp_path / "alphabet.txt"]
+    assert tool.json(*read, "--mean", "0.5,0.4,0.6")[0]["text"] == "g"
+    assert tool.json(*read, "--mean", "0.5, 0.4, 0.6", "--deviation", "1,1,0.25")[0]["text"] == "b"
+    assert tool.json(*read, "--mean", "0.9", "--deviation", "1,2,1")[0]["text"] == "g"
+    assert "--mean takes one number, or three" in tool.error(*read, "--mean", "0,5", status=2)
+    assert 'got ""' in tool.error(*read, "--mean", "1,2,3,", status=2)
+    assert "the deviation must be positive" in tool.error(*read, "--deviation", "1,0,1")
+
+
 def test_a_leftover_name_of_a_data_file_is_ignored(tool, tmp_path):
     model = model_of("g (float[N,4] image) => (float[N,4] y) { y = Add(image, w) }", w=[4])
     model.graph.initializer[0].external_data.add(key="location", value="gone.bin")

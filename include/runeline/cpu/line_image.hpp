@@ -53,17 +53,18 @@ public:
                 blend_columns(&target(channel, y, 0));
             }
         }
-        const LineLevels levels(preprocessing, preprocessing.isolates_ink ? shades_of(target) : LineShades{});
-        for_each_value(target, [&](float& value) { value = levels(value); });
+        const LineShades shades = preprocessing.isolates_ink ? shades_of(target) : LineShades{};
+        for (Index channel = 0; channel < target.extent(0); ++channel) {
+            const LineLevels levels(preprocessing, shades, channel);
+            for_each_value(target, channel, [&](float& value) { value = levels(value); });
+        }
     }
 
 private:
     template <class Visit>
-    static void for_each_value(const View<float>& line, const Visit& visit) {
-        for (Index channel = 0; channel < line.extent(0); ++channel) {
-            for (Index y = 0; y < line.extent(1); ++y) {
-                std::for_each_n(&line(channel, y, 0), line.extent(2), visit);
-            }
+    static void for_each_value(const View<float>& line, Index channel, const Visit& visit) {
+        for (Index y = 0; y < line.extent(1); ++y) {
+            std::for_each_n(&line(channel, y, 0), line.extent(2), visit);
         }
     }
 
@@ -102,11 +103,13 @@ private:
 
     static LineShades shades_of(const View<float>& line) {
         LineShades shades;
-        for_each_value(line, [&](float value) {
-            shades.darkest = (std::min)(shades.darkest, value);
-            shades.lightest = (std::max)(shades.lightest, value);
-            shades.mean += value;
-        });
+        for (Index channel = 0; channel < line.extent(0); ++channel) {
+            for_each_value(line, channel, [&](float value) {
+                shades.darkest = (std::min)(shades.darkest, value);
+                shades.lightest = (std::max)(shades.lightest, value);
+                shades.mean += value;
+            });
+        }
         shades.mean /= static_cast<double>(line.extents().elements());
         shades.edge_mean = mean_of_edge_rows(line);
         return shades;

@@ -68,13 +68,20 @@ struct PrepareLines {
             scale_column(line, x, values + x, own);
         }
         const auto columns = static_cast<double>(line.scaled_width * channels_of(preprocessing.format));
-        const LineLevels levels(preprocessing,
-                                {reduce_in_block<Minimum>(own.darkest), reduce_in_block<Maximum>(own.lightest),
-                                 reduce_in_block<Sum>(own.mean) / (columns * static_cast<double>(preprocessing.height)),
-                                 reduce_in_block<Sum>(own.edge_mean) / (2 * columns)});
-        for (Index x = thread_index(); x < padded_width(preprocessing, line.scaled_width); x += threads) {
-            for (Index row = 0; row < rows; ++row) {
-                values[row * pitch + x] = x < line.scaled_width ? levels(values[row * pitch + x]) : 0;
+        const LineShades shades{reduce_in_block<Minimum>(own.darkest), reduce_in_block<Maximum>(own.lightest),
+                                reduce_in_block<Sum>(own.mean) / (columns * static_cast<double>(preprocessing.height)),
+                                reduce_in_block<Sum>(own.edge_mean) / (2 * columns)};
+        for (Index channel = 0; channel < channels_of(preprocessing.format); ++channel) {
+            normalise(LineLevels(preprocessing, shades, channel), line.scaled_width,
+                      values + channel * preprocessing.height * pitch);
+        }
+    }
+
+    /// It also writes the padding.
+    RUNELINE_DEVICE void normalise(const LineLevels& levels, Index width, float* plane) const {
+        for (Index x = thread_index(); x < padded_width(preprocessing, width); x += threads) {
+            for (Index y = 0; y < preprocessing.height; ++y) {
+                plane[y * pitch + x] = x < width ? levels(plane[y * pitch + x]) : 0;
             }
         }
     }

@@ -69,6 +69,8 @@ Json to_json_value(T value) {
         return std::string(names_of(value)[static_cast<std::size_t>(value)]);
     } else if constexpr (std::is_same_v<T, std::string_view>) {
         return std::string(value);
+    } else if constexpr (std::is_same_v<T, PerChannel>) {
+        return is_uniform(value) ? Json(value[0]) : Json::array({value[0], value[1], value[2]});
     } else if constexpr (std::is_class_v<T>) {
         Json object = Json::object();
         visit_fields(value, [&](const char* key, const auto& field) { object[key] = to_json_value(field); });
@@ -83,6 +85,15 @@ Json to_json_value(T value) {
     }
 }
 
+inline PerChannel per_channel_from_json(const Json& value, const char* key) {
+    if (!value.is_array()) {
+        return checked_value<float>(value, key);
+    }
+    require(value.size() == 3, in_quotes(key), " must be a number or a list of three, and lists ", value.size());
+    return {checked_value<float>(value[0], key), checked_value<float>(value[1], key),
+            checked_value<float>(value[2], key)};
+}
+
 template <class T>
 T from_json_value(const Json& value, const char* key) {
     if constexpr (std::is_enum_v<T>) {
@@ -91,6 +102,8 @@ T from_json_value(const Json& value, const char* key) {
         const auto found = std::find(names.begin(), names.end(), name);
         require(found != names.end(), in_quotes(name), " is not a known ", key);
         return static_cast<T>(found - names.begin());
+    } else if constexpr (std::is_same_v<T, PerChannel>) {
+        return per_channel_from_json(value, key);
     } else if constexpr (std::is_same_v<T, UserOperation>) {
         refuse(in_quotes(value_of<std::string>(value, "layer")),
                " is a user's own layer, whose code no file holds; name the network's type in ModelFile::model<Net>()");

@@ -58,13 +58,13 @@ struct LineShades {
     double edge_mean = 0;
 };
 
-/// Maps pixel values to the network's.
+/// Maps one channel's pixel values to the network's.
 class LineLevels {
 public:
     /// The background is the end of the range that most of the picture, and its top and bottom rows, lie nearer to.
     /// The edges settle heavy type, and the whole outvotes a ruled frame. Faint noise is not stretched into ink.
-    RUNELINE_HOST_DEVICE LineLevels(const Preprocessing& preprocessing, const LineShades& shades)
-        : shift_(-preprocessing.mean / preprocessing.deviation) {
+    RUNELINE_HOST_DEVICE LineLevels(const Preprocessing& preprocessing, const LineShades& shades, Index channel)
+        : shift_(-preprocessing.mean[channel] / preprocessing.deviation[channel]) {
         constexpr float least_contrast = 24;
         float range = 255;
         if (preprocessing.isolates_ink) {
@@ -74,7 +74,7 @@ public:
             zero_ = light_background ? shades.lightest : shades.darkest;
             range = light_background ? -contrast : contrast;
         }
-        gain_ = 1 / (range * preprocessing.deviation);
+        gain_ = 1 / (range * preprocessing.deviation[channel]);
     }
 
     RUNELINE_HOST_DEVICE float operator()(float value) const { return (value - zero_) * gain_ + shift_; }

@@ -16,6 +16,26 @@ enum class Scaling {
     paddle
 };
 
+/// One number for all channels, or one for each, in the order in which the network takes them.
+class PerChannel {
+public:
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    constexpr PerChannel(float all) : PerChannel(all, all, all) {}
+    constexpr PerChannel(float first, float second, float third) : first_(first), second_(second), third_(third) {}
+
+    // Not an array: indexing one would put a kernel's arguments into local memory.
+    RUNELINE_HOST_DEVICE float operator[](Index channel) const {
+        return channel == 0 ? first_ : (channel == 1 ? second_ : third_);
+    }
+
+    friend bool operator==(const PerChannel&, const PerChannel&) = default;
+
+private:
+    float first_;
+    float second_;
+    float third_;
+};
+
 /// A line is scaled to `height` with its proportions kept. Each value v in [0, 1] then becomes (v - mean) / deviation.
 struct Preprocessing {
     Index height = 32;
@@ -24,8 +44,8 @@ struct Preprocessing {
     /// Stretches the contrast to the full range and turns the line so that its background is 0 and its ink 1.
     /// Light text on dark then looks the same as dark on light, and padding looks like background.
     bool isolates_ink = true;
-    float mean = 0;
-    float deviation = 1;
+    PerChannel mean = 0;
+    PerChannel deviation = 1;
     /// Narrower lines are stretched to this width, so that they keep a few frames.
     Index min_width = 16;
     /// Blank rows above and below the text are cut off first, so that a loose crop reads like a tight one.
@@ -58,6 +78,20 @@ inline Index only_width(const Preprocessing& preprocessing) {
     return least == preprocessing.max_width ? least : 0;
 }
 
+inline bool is_uniform(const PerChannel& values) {
+    return values == PerChannel(values[0]);
+}
+
+inline void check_levels(const Preprocessing& preprocessing) {
+    for (Index channel = 0; channel < channels_of(preprocessing.format); ++channel) {
+        const float deviation = preprocessing.deviation[channel];
+        require(deviation > 0, "the deviation must be positive, got ", deviation);
+    }
+    require(preprocessing.format != PixelFormat::grey ||
+                (is_uniform(preprocessing.mean) && is_uniform(preprocessing.deviation)),
+            "a grey input has one mean and one deviation, and three are given");
+}
+
 inline void check_preprocessing(const Preprocessing& preprocessing) {
     require(preprocessing.height >= 1 && preprocessing.height <= 1024, "the line height must be from 1 to 1024, got ",
             preprocessing.height);
@@ -71,7 +105,7 @@ inline void check_preprocessing(const Preprocessing& preprocessing) {
     require(
         preprocessing.max_width == 0 || (preprocessing.max_width >= least && preprocessing.max_width <= max_line_width),
         "the greatest line width must be from ", least, " to ", max_line_width, ", got ", preprocessing.max_width);
-    require(preprocessing.deviation > 0, "the deviation must be positive, got ", preprocessing.deviation);
+    check_levels(preprocessing);
 }
 
 }  // namespace detail
