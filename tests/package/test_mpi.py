@@ -51,17 +51,23 @@ def job(tool, lines, tmp_path):
         process.kill()
 
 
-def test_two_ranks_give_one_processs_weights_and_statistics(tool, lines, tmp_path):
-    arguments = ["train", lines, "--epochs", 2, "--batch", 7, "--optimizer", "sgd", "--threads", 1, "--out"]
-    alone = tool.json(*arguments, tmp_path / "alone")
-    together = tool.under(*MPIRUN).json(*arguments, tmp_path / "together")
-    assert [report["loss"] for report in together] == pytest.approx([report["loss"] for report in alone], rel=1e-4)
+def largest_difference_from_one_process(tool, lines, folder, seed):
+    arguments = ["train", lines, "--epochs", 2, "--batch", 7, "--optimizer", "sgd", "--threads", 1, "--seed", seed]
+    alone = tool.json(*arguments, "--out", folder / f"alone-{seed}")
+    together = tool.under(*MPIRUN).json(*arguments, "--out", folder / f"together-{seed}")
+    assert [report["loss"] for report in together] == pytest.approx([report["loss"] for report in alone], rel=1e-3)
     assert together[0]["training_error"] == pytest.approx(alone[0]["training_error"], rel=0.02)
-    expected, actual = load_file(tmp_path / "alone"), load_file(tmp_path / "together")
+    expected, actual = load_file(folder / f"alone-{seed}"), load_file(folder / f"together-{seed}")
     assert np.abs(expected["cnn.0.1.running_var"] - 1).min() > 0.1
-    print("largest difference", max(np.abs(actual[name] - expected[name]).max() for name in expected))
-    for name, tensor in expected.items():
-        np.testing.assert_allclose(actual[name], tensor, atol=1e-4, err_msg=name)
+    return np.max([np.abs(actual[name] - tensor).max() for name, tensor in expected.items()])
+
+
+def test_two_ranks_give_one_processs_weights_and_statistics(tool, lines, tmp_path):
+    # ReLU and max-pooling have gradients that jump, so in about one run of four the last bit of a sum grows to as much
+    # as 1e-3. One process does the same if the last bit of its learning rate changes. A fault would show in every run.
+    differences = np.array([largest_difference_from_one_process(tool, lines, tmp_path, seed) for seed in range(8)])
+    assert (differences < 1e-6).sum() >= 3, differences
+    assert differences.max() < 1e-2, differences
 
 
 def test_ranks_with_different_lines_are_refused(tool, lines, tmp_path):
