@@ -13,5 +13,8 @@ runeline_join_sources(joined.cpp ${sources})
 runeline_add_program(runeline_port_tests
     SOURCES ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp ../main.cpp ../support/heap_counter.cpp
     LINK runeline_test_support runeline::io)
+if(WIN32)
+    target_sources(runeline_port_tests PRIVATE windows_headers_test.cpp)
+endif()
 target_compile_definitions(runeline_port_tests PRIVATE RUNELINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     $<$<NOT:$<BOOL:${RUNELINE_PORT_WHOLE_SUITE}>>:RUNELINE_FEW_CASES>)

@@ -1,4 +1,4 @@
-// Every call to the operating system that the standard library lacks.
+// Every call to the operating system that the standard library lacks, but for those in kernel32.hpp.
 #pragma once
 
 #include <cstdint>

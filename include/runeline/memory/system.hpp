@@ -1,13 +1,15 @@
-// What the operating system says of the machine's memory and the process's. Only Linux is asked.
+// What the operating system says of the machine's memory and the process's. Linux and Windows are asked.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "runeline/core/attributes.hpp"
+#include "runeline/core/kernel32.hpp"
 #include "runeline/core/platform.hpp"
 
 namespace runeline::detail {
@@ -54,6 +56,27 @@ struct ProcessMemory {
     std::size_t own = 0;
 };
 
+#if defined(_WIN32)
+
+inline ProcessMemory process_memory() {
+    const kernel32::ProcessCounters counters = kernel32::process_counters();
+    return {counters.working_set, counters.committed};
+}
+
+/// What can be had without swapping.
+inline std::optional<MemoryState> host_memory_state(int /*ordinal*/) {
+    const std::optional<kernel32::MachineStatus> status = kernel32::machine_status();
+    if (!status) {
+        return std::nullopt;
+    }
+    const auto addressable = [](std::uint64_t bytes) {
+        return static_cast<std::size_t>((std::min<std::uint64_t>)(bytes, SIZE_MAX));
+    };
+    return MemoryState{addressable(status->available), addressable(status->total)};
+}
+
+#else
+
 /// Zeros where the system does not say.
 inline ProcessMemory process_memory() {
     const SystemFile status("/proc/self/status");
@@ -97,5 +120,7 @@ RUNELINE_COLD inline std::optional<MemoryState> host_memory_state(int /*ordinal*
     }
     return state;
 }
+
+#endif
 
 }  // namespace runeline::detail
