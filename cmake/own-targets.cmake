@@ -1,5 +1,7 @@
 # Settings for the project's own programs. None of them reaches a user's targets.
 option(RUNELINE_WARNINGS_AS_ERRORS "Stop at a compiler warning in the project's own programs" OFF)
+set(RUNELINE_IN_ONE_GROUP "" CACHE STRING
+    "Which of tests and tool to compile as one file, which is least work for a whole build")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -2,6 +2,7 @@ include(common.cmake)
 find_file(RUNELINE_TEST_FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu TTF)
 
 add_library(runeline_test_main OBJECT main.cpp support/heap_counter.cpp)
+runeline_skip_optimising(main.cpp)
 target_link_libraries(runeline_test_main PUBLIC runeline_test_support)
 target_compile_definitions(runeline_test_main PUBLIC
     RUNELINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -19,10 +20,9 @@ runeline_add_program(runeline_tests
 set_target_properties(runeline_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 # Under AddressSanitizer, GCC 12 warns wrongly inside <regex>.
 target_compile_options(runeline_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-option(RUNELINE_TEST_IN_ONE_GROUP "Compile the tests as one file, which is least work for a whole build" OFF)
 foreach(group kernels networks files decoding)
     set(name ${group})
-    if(RUNELINE_TEST_IN_ONE_GROUP)
+    if("tests" IN_LIST RUNELINE_IN_ONE_GROUP)
         set(name all)
     endif()
     set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${name})

@@ -16,6 +16,11 @@ function(runeline_add_suite name program)
         ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
 endfunction()
 
+# For a file that holds only doctest's runner, which takes longer to optimise than it ever runs.
+function(runeline_skip_optimising source)
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+endfunction()
+
 # Writes one source file that includes the others, so that the kernels are compiled once for all of them.
 function(runeline_join_sources output)
     list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n")

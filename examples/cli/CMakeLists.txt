@@ -40,3 +40,6 @@ endif()
 set_target_properties(runeline_tool PROPERTIES OUTPUT_NAME runeline UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${subcommands} no_gpu_backend.cpp mpi_ranks.cpp no_mpi_ranks.cpp
     PROPERTIES UNITY_GROUP subcommands)
+if("tool" IN_LIST RUNELINE_IN_ONE_GROUP)
+    set_source_files_properties(cpu_backend.cpp main.cpp PROPERTIES UNITY_GROUP subcommands)
+endif()

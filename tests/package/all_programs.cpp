@@ -12,7 +12,6 @@
 #include "runeline/io/npy.hpp"
 #include "support/heap_counter.hpp"
 #include "support/lifetimes.hpp"
-#include "tests/cuda/training_run.cpp"
 #include "tests/fuzz/target.cpp"
 #include "tests/package/examples.cpp"
 

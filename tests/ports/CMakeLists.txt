@@ -13,6 +13,7 @@ runeline_join_sources(joined.cpp ${sources})
 runeline_add_program(runeline_port_tests
     SOURCES ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp ../main.cpp ../support/heap_counter.cpp
     LINK runeline_test_support runeline::io)
+runeline_skip_optimising(../main.cpp)
 if(WIN32)
     target_sources(runeline_port_tests PRIVATE windows_headers_test.cpp)
 endif()

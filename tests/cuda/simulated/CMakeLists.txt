@@ -8,14 +8,14 @@ target_compile_definitions(runeline_simt INTERFACE RUNELINE_HOST_SIMT)
 # Kernels read floats as packs of four, which nvcc allows.
 target_compile_options(runeline_simt INTERFACE -Wno-unknown-pragmas -fno-strict-aliasing)
 
-runeline_join_sources(joined_tests.cpp ${runeline_cuda_tests} cuda/cudnn_test.cu
+runeline_join_sources(joined_tests.cpp ${runeline_cuda_tests} cuda/cudnn_test.cu cuda/training_run.cpp
     cuda/simulated/diagnosis_test.cpp cuda/simulated/traffic_test.cpp cuda/simulated/ranks_test.cpp)
 runeline_join_sources(joined_layer.cpp threads.cpp runtime.cpp
     cudnn_objects.cpp cudnn_windows.cpp cudnn_normalization.cpp cublas.cpp)
 runeline_add_program(runeline_simt_tests
-    SOURCES ${CMAKE_CURRENT_BINARY_DIR}/joined_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/joined_layer.cpp
-        ../training_run.cpp main.cpp
+    SOURCES ${CMAKE_CURRENT_BINARY_DIR}/joined_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/joined_layer.cpp main.cpp
     LINK runeline_test_support runeline_simt runeline::io Boost::context ${CMAKE_DL_LIBS})
+runeline_skip_optimising(main.cpp)
 # The engine finds the stand-ins for cuDNN and cuBLAS by name, in the program itself.
 set_target_properties(runeline_simt_tests PROPERTIES ENABLE_EXPORTS ON)
 runeline_add_suite(simt runeline_simt_tests)

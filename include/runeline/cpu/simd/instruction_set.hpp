@@ -23,13 +23,24 @@ constexpr std::string_view to_string(InstructionSet set) {
     return set == InstructionSet::avx2 ? "avx2" : "baseline";
 }
 
+namespace detail {
+
+// The project's sanitizer build leaves these kernels out on a processor that could not run them.
+#if defined(RUNELINE_DETAIL_NO_AVX512)
+inline constexpr bool builds_avx512 = false;
+#else
+inline constexpr bool builds_avx512 = true;
+#endif
+
+}  // namespace detail
+
 /// Whether this processor and its operating system can run `set`.
 inline bool is_supported(InstructionSet set) {
 #if defined(RUNELINE_X86_VECTORS)
     __builtin_cpu_init();  // A model in a global variable can get here before the run-time library has done this.
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (set == InstructionSet::avx512) {
-        return avx2 && __builtin_cpu_supports("avx512f");
+        return detail::builds_avx512 && avx2 && __builtin_cpu_supports("avx512f");
     }
     return set == InstructionSet::baseline || avx2;
 #elif defined(RUNELINE_PLAIN_VECTORS)

@@ -184,7 +184,12 @@ auto run_kernel(InstructionSet set, const Arguments&... arguments) {
     if (set == InstructionSet::avx2) {
         return run_avx2<Kernel>(arguments...);
     }
-    return set == InstructionSet::avx512 ? run_avx512<Kernel>(arguments...) : run_baseline<Kernel>(arguments...);
+    if constexpr (builds_avx512) {
+        if (set == InstructionSet::avx512) {
+            return run_avx512<Kernel>(arguments...);
+        }
+    }
+    return run_baseline<Kernel>(arguments...);
 }
 
 }  // namespace runeline::detail
