@@ -1,13 +1,14 @@
-"""Times the compilation, at -O2, of a file that instantiates crnn for inference."""
+"""Times the compilation, at -O2, of a file that instantiates crnn for inference, beside a release in the same run."""
 
+import argparse
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-INCLUDE = Path(__file__).resolve().parents[1] / "include"
+ROOT = Path(__file__).resolve().parents[1]
 SOURCE = """
 #include <runeline/runeline.hpp>
 float first_logit(const float* pixels) {
@@ -18,17 +19,40 @@ float first_logit(const float* pixels) {
 """
 
 
-def seconds_to_compile(compiler: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [compiler, "-std=c++20", "-O2", f"-I{INCLUDE}", "-c", "-x", "c++", "-", "-o", f"{folder}/crnn.o"]
-        start = time.perf_counter()
-        subprocess.run(command, input=SOURCE, text=True, check=True)
-        return time.perf_counter() - start
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds_to_compile(options: list[str], folder: Path) -> float:
+    command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", *options, "-c", "-x", "c++", "-"]
+    start = children_seconds()
+    subprocess.run([*command, "-o", str(folder / "crnn.o")], input=SOURCE, text=True, check=True)
+    return children_seconds() - start
+
+
+def unpack_headers(commit: str, folder: Path) -> Path:
+    archive = subprocess.run(["git", "-C", str(ROOT), "archive", commit, "include"], capture_output=True, check=True)
+    subprocess.run(["tar", "--extract", "--directory", str(folder)], input=archive.stdout, check=True)
+    return folder / "include"
 
 
 def main() -> None:
-    compiler = os.environ.get("CXX", "c++")
-    print(f"{compiler}: {statistics.median(seconds_to_compile(compiler) for _ in range(3)):.1f} s, the median of 3")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release", help="the commit to compare with")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        ways = {
+            arguments.release: [f"-I{unpack_headers(arguments.release, folder)}"],
+            "header-only": [f"-I{ROOT / 'include'}"],
+            "runeline::compiled": [f"-I{ROOT / 'include'}", "-DRUNELINE_COMPILED"],
+        }
+        rounds = [[seconds_to_compile(options, folder) for options in ways.values()] for _ in range(arguments.rounds)]
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    for way, seconds in zip(ways, medians, strict=True):
+        print(f"{way}: {seconds:.1f} CPU-seconds, {seconds / medians[0]:.2f} of the release's")
 
 
 if __name__ == "__main__":

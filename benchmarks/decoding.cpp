@@ -1,11 +1,11 @@
 // Decoding and the CTC loss on one thread, over batch, frames, classes and beam. Beam 0 is greedy.
 #include <benchmark/benchmark.h>
 
+#include <runeline/cpu/read_once.hpp>
 #include <runeline/ctc/decoder.hpp>
 #include <runeline/ctc/loss.hpp>
 #include <runeline/ctc/text_scorer.hpp>
 
-#include "plain_read.hpp"
 #include "score_workloads.hpp"
 
 namespace {
@@ -34,10 +34,9 @@ rl::DecoderOptions options_of(const benchmark::State& state) {
     return {.beam = static_cast<int>(state.range(3)), .input = rl::ScoreKind::log_probabilities};
 }
 
-void reading(benchmark::State& state, bool in_four_places) {
+void reading(benchmark::State& state, rl::ReadOrder order) {
     const Scores scores(state, Workload::trained);
-    scores.time(state,
-                [&] { return benchmarks::read_once(scores.values.data(), std::ssize(scores.values), in_four_places); });
+    scores.time(state, [&] { return rl::read_once(scores.values, order); });
 }
 
 void decoding(benchmark::State& state, Workload workload, rl::ScoreKind kind = rl::ScoreKind::log_probabilities,
@@ -54,7 +53,7 @@ void constrained(benchmark::State& state) {
     while (std::ssize(characters) + 1 < state.range(2)) {
         characters += static_cast<char32_t>(0x4E00 + characters.size());
     }
-    rl::TextScorer scorer(rl::Alphabet::of_characters(rl::detail::encode_utf8(characters)));
+    rl::TextScorer scorer(rl::Alphabet::of_characters(rl::encode_utf8(characters)));
     scorer.set_constraint({.pattern = "[\\u4E00-\\u4EC7]{5,60}"});
     rl::Decoder decoder(options_of(state), rl::Cpu({.threads = 1}), scorer);
     scores.time(state, [&] { return decoder(scores.view); });
@@ -78,17 +77,26 @@ void named(benchmark::internal::Benchmark* registered) {
 }
 
 // NOLINTBEGIN(cert-err58-cpp)
-BENCHMARK_CAPTURE(reading, in_order, false)->Args({32, 80, 6625, 0})->Apply(named);
-BENCHMARK_CAPTURE(reading, in_four_places, true)->Args({32, 80, 6625, 0})->Apply(named);
+BENCHMARK_CAPTURE(reading, in_order, rl::ReadOrder::start_to_end)
+    ->Args({32, 80, 6625, 0})
+    ->Args({32, 500, 32, 0})
+    ->Apply(named);
+BENCHMARK_CAPTURE(reading, in_four_places, rl::ReadOrder::four_quarters)
+    ->Args({32, 80, 6625, 0})
+    ->Args({32, 500, 32, 0})
+    ->Apply(named);
 BENCHMARK_CAPTURE(decoding, trained, Workload::trained)
     ->ArgsProduct({{32}, {80}, {5, 96, 6625}, {0, 10, 100}})
     ->Args({1, 80, 6625, 10})
     ->Apply(named);
 BENCHMARK_CAPTURE(decoding, logits, Workload::trained, rl::ScoreKind::logits)
     ->ArgsProduct({{32}, {80}, {6625}, {0, 10}})
+    ->Args({32, 500, 32, 0})
     ->Apply(named);
 BENCHMARK_CAPTURE(decoding, early, Workload::early)->ArgsProduct({{32}, {25}, {1850}, {10, 100}})->Apply(named);
-BENCHMARK_CAPTURE(decoding, speech, Workload::speech)->ArgsProduct({{32}, {500, 5000}, {32}, {10, 100}})->Apply(named);
+BENCHMARK_CAPTURE(decoding, speech, Workload::speech)
+    ->ArgsProduct({{32}, {500, 5000}, {32}, {0, 10, 100}})
+    ->Apply(named);
 BENCHMARK_CAPTURE(decoding, timed, Workload::speech, rl::ScoreKind::log_probabilities, true)
     ->ArgsProduct({{32}, {500, 5000}, {32}, {10}})
     ->Apply(named);

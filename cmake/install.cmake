@@ -1,4 +1,4 @@
-# Installs the headers, the CMake package, the built-in model and, if it is built, the tool.
+# Installs the headers, the CMake package, the built-in models and, if it is built, the tool.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/runeline)
@@ -15,7 +15,8 @@ install(FILES
     ${PROJECT_BINARY_DIR}/runeline-config-version.cmake
     cmake/runeline-components.cmake
     DESTINATION ${package_folder})
-install(FILES ${runeline_BUILTIN_MODEL} DESTINATION ${CMAKE_INSTALL_DATADIR}/runeline)
+install(DIRECTORY cmake/compiled DESTINATION ${package_folder})
+install(FILES ${runeline_BUILTIN_MODEL} ${runeline_BUILTIN_FINDER} DESTINATION ${CMAKE_INSTALL_DATADIR}/runeline)
 install(FILES LICENSE TYPE DOC)
 if(RUNELINE_BUILD_TOOL)
     install(TARGETS runeline_tool)

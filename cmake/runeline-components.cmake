@@ -1,5 +1,5 @@
-# The optional targets runeline::io, runeline::image, runeline::data, runeline::mpi, runeline::cuda, runeline::cudnn and
-# runeline::nccl.
+# The optional targets runeline::compiled, runeline::io, runeline::image, runeline::data, runeline::mpi, runeline::cuda,
+# runeline::cudnn and runeline::nccl.
 #
 # The source tree and the installed package both make them here, on the machine that builds the user's program, so an
 # installed copy offers whatever that machine has. Each sets runeline_<name>_FOUND and runeline_<name>_MISSING.
@@ -157,6 +157,28 @@ function(runeline_find_mpi)
     endif()
 endfunction()
 
+# Makes runeline::compiled from the sources beside this file, with the parts whose dependencies were found. It is built
+# only if something links it, and with the flags of the project that does.
+function(runeline_add_compiled)
+    set(runeline_compiled_FOUND TRUE PARENT_SCOPE)
+    if(TARGET runeline_compiled)
+        return()
+    endif()
+    add_library(runeline_compiled STATIC EXCLUDE_FROM_ALL)
+    add_library(runeline::compiled ALIAS runeline_compiled)
+    target_compile_definitions(runeline_compiled PUBLIC RUNELINE_COMPILED)
+    target_link_libraries(runeline_compiled PUBLIC runeline::runeline)
+    set_target_properties(runeline_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+    target_compile_options(runeline_compiled PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+    foreach(part runeline io image data)
+        file(GLOB sources ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compiled/${part}_*.cpp)
+        if(TARGET runeline::${part})
+            target_sources(runeline_compiled PRIVATE ${sources})
+            target_link_libraries(runeline_compiled PRIVATE runeline::${part})
+        endif()
+    endforeach()
+endfunction()
+
 macro(runeline_find_text_libraries)
     option(RUNELINE_TEXT_LIBRARIES "Use utf8proc, zlib, FriBidi and libyaml where they are found" ON)
     if(RUNELINE_TEXT_LIBRARIES)
@@ -170,6 +192,20 @@ macro(runeline_find_text_libraries)
     runeline_add_optional_libraries(io
         runeline::dependency_fribidi RUNELINE_WITH_FRIBIDI runeline::dependency_yaml RUNELINE_WITH_YAML)
 endmacro()
+
+# Makes runeline::optional_image, which links libwebp if it is there.
+function(runeline_find_webp)
+    if(TARGET runeline::optional_image)
+        return()
+    endif()
+    add_library(runeline::optional_image INTERFACE IMPORTED GLOBAL)
+    runeline_find_library(webp webp/decode.h)
+    runeline_find_library(webpdemux webp/demux.h)
+    if(TARGET runeline::dependency_webp AND TARGET runeline::dependency_webpdemux)
+        target_link_libraries(runeline::optional_image INTERFACE runeline::dependency_webpdemux runeline::dependency_webp)
+        target_compile_definitions(runeline::optional_image INTERFACE RUNELINE_WITH_WEBP)
+    endif()
+endfunction()
 
 macro(runeline_add_components)
     if(NOT TARGET nlohmann_json::nlohmann_json)
@@ -191,13 +227,15 @@ macro(runeline_add_components)
 
     runeline_add_component(io nlohmann_json::nlohmann_json nlohmann-json runeline::dependency_protozero protozero
         runeline::optional_io "its optional libraries")
-    runeline_add_component(image
+    runeline_find_webp()
+    runeline_add_component(image runeline::optional_image "its optional libraries"
         PNG::PNG libpng JPEG::JPEG libjpeg TIFF::TIFF libtiff runeline::dependency_stb "stb (as a library)")
     runeline_add_component(data
         runeline::io "${runeline_io_MISSING} (for io)" runeline::image "${runeline_image_MISSING} (for image)"
         Freetype::Freetype FreeType runeline::dependency_utf8proc utf8proc runeline::dependency_z zlib
         runeline::dependency_fribidi FriBidi runeline::dependency_raqm raqm runeline::dependency_yaml libyaml
         runeline::dependency_lmdb LMDB Iconv::Iconv iconv)
+    runeline_add_compiled()
     runeline_add_component(mpi runeline::dependency_mpi MPI)
     runeline_add_component(cuda runeline::dependency_cuda "the CUDA language, enabled before it: project(... CXX CUDA)")
     runeline_add_component(cudnn runeline::cuda "${runeline_cuda_MISSING}"

@@ -12,14 +12,16 @@ LEVELS = [
     ["ops"],
     ["program", "cpu", "cuda"],
     ["cudnn", "nn", "ctc"],
-    ["train", "graph"],
+    ["train", "import"],
     ["io"],
     ["data", "models"],
 ]
 LEVEL_OF = {folder: level for level, row in enumerate(LEVELS) for folder in row}
 SYSTEM_HEADERS = {
-    "core/platform.hpp": {"dlfcn.h", "fcntl.h", "io.h", "sched.h", "sys/mman.h", "sys/stat.h", "unistd.h"},
-    "cpu/simd/native.hpp": {"immintrin.h"},
+    "core/detail/platform.hpp": {"dlfcn.h", "fcntl.h", "io.h", "sched.h", "sys/mman.h", "sys/stat.h", "unistd.h"},
+    "cpu/detail/simd/integer_detection.hpp": {"cpuid.h", "sys/auxv.h"},
+    "cpu/detail/simd/integer_neon.hpp": {"arm_neon.h"},
+    "cpu/detail/simd/native.hpp": {"immintrin.h"},
 }
 # An include that only a program with this macro sees is no need of the core's.
 OPTIONAL_INCLUDE = re.compile(r"^#ifdef RUNELINE_WITH_\w+\n#include <.+>$", re.MULTILINE)

@@ -46,7 +46,8 @@ need_tool_packages() {
         '<nlohmann/json.hpp>' nlohmann-json3-dev '<protozero/varint.hpp>' libprotozero-dev '<CLI/CLI.hpp>' libcli11-dev \
         '<png.h>' libpng-dev '<jpeglib.h>' libjpeg-dev '<tiffio.h>' libtiff-dev "$stb" libstb-dev \
         "$freetype" libfreetype-dev '<utf8proc.h>' libutf8proc-dev '<lmdb.h>' liblmdb-dev \
-        '<zlib.h>' zlib1g-dev '<yaml.h>' libyaml-dev '<fribidi/fribidi.h>' libfribidi-dev '<raqm.h>' libraqm-dev
+        '<zlib.h>' zlib1g-dev '<yaml.h>' libyaml-dev '<fribidi/fribidi.h>' libfribidi-dev '<raqm.h>' libraqm-dev \
+        '<webp/demux.h>' libwebp-dev
 }
 
 # What `runeline synth` uses by default.
@@ -59,13 +60,15 @@ need_synthesis_packages() {
 need_test_packages() {
     need_tool_packages
     need_synthesis_packages
+    need '<sndfile.hh>' libsndfile1-dev
     need '<doctest/doctest.h>' doctest-dev '<benchmark/benchmark.h>' libbenchmark-dev git git objdump binutils \
-        '<boost/context/fiber.hpp>' libboost-context-dev mpicxx libopenmpi-dev mpirun openmpi-bin pgrep procps
+        '<boost/context/fiber.hpp>' libboost-context-dev mpicxx libopenmpi-dev mpirun openmpi-bin pgrep procps python3 python3
+    need "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" python3-dev
 }
 
 need_lint_packages() {
     need_test_packages
-    need clang-tidy clang-tidy
+    need clang-tidy clang-tidy doxygen doxygen
 }
 
 need_port_packages() {
@@ -85,6 +88,13 @@ use_python_environment() {
         cp "$requirements" "$folder/requirements.txt"
     fi
     PATH=$folder/bin:$PATH
+}
+
+# Installs the Python package into the environment on the PATH, with the library that build/cpu has compiled.
+install_python_package() {
+    pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps "$root" \
+        --config-settings={build-dir=build/python,cmake.define.CMAKE_DISABLE_FIND_PACKAGE_Freetype=OFF} \
+        --config-settings=cmake.define.{RUNELINE_HOST_BUILD="$root/build/cpu",RUNELINE_WARNINGS_AS_ERRORS="${CI:-OFF}"}
 }
 
 # A compiler takes up to a gigabyte and a half on the larger files, so memory can be scarcer than cores.

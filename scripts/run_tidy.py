@@ -13,13 +13,13 @@ CONFIGURATION = ROOT / ".clang-tidy"
 
 
 def sources_of(build: Path) -> list[str]:
-    """Leaves out the embedded model, the files that compile a header alone, and those that another includes."""
+    """Leaves out nanobind, the embedded models, files that compile a header alone, and those that another includes."""
     commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-    generated = (".hpp.cpp", ".cuh.cpp", "builtin_model.cpp")
+    generated = (".hpp.cpp", ".cuh.cpp", "builtin_model.cpp", "builtin_finder.cpp")
     files = {command["file"] for command in commands if not command["file"].endswith(generated)}
     joined = (ROOT / "tests/package/all_programs.cpp").read_text(encoding="utf-8")
     included = {str(ROOT / name) for name in re.findall(r'#include "(.+\.cpp)"', joined)}
-    return sorted(files - included)
+    return sorted(file for file in files - included if "/site-packages/" not in file)
 
 
 def is_clean(build: Path, source: str) -> bool:

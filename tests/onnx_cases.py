@@ -11,6 +11,7 @@ import onnx
 from onnx.backend.test.case.node import collect_testcases
 
 ROOT = Path(__file__).resolve().parent.parent
+IN_OTHER_TYPES = ("Cast", "CastLike", "Einsum", "ReduceLogSumExp")
 
 
 @dataclass
@@ -34,10 +35,10 @@ def as_array(value):
 
 
 def has_plain_types(case):
-    """Floats, the integers and booleans of shapes, and casts between floating types."""
+    """Floats, the integers and booleans of shapes, and other floats for the operators that are tested only so."""
     arrays = case.inputs + case.outputs
     plain = (np.float32, np.int64, np.int32, np.bool_)
-    plain += (np.float16, np.float64) if case.model.graph.node[0].op_type == "Cast" else ()
+    plain += (np.float16, np.float64) if case.model.graph.node[0].op_type in IN_OTHER_TYPES else ()
     return all(isinstance(array, np.ndarray | np.generic) and array.dtype in plain for array in arrays)
 
 

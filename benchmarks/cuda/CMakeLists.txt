@@ -1,2 +1,2 @@
-runeline_add_program(runeline_cuda_benchmarks SOURCES main.cu LINK runeline::runeline)
+runeline_add_program(runeline_cuda_benchmarks SOURCES main.cu LINK runeline_library runeline::runeline)
 runeline_use_cuda(runeline_cuda_benchmarks)

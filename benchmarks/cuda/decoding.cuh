@@ -27,7 +27,7 @@ inline void time_decoding(const rl::Cuda<>& device, rl::Index classes, const Eff
                           const std::filesystem::path& folder, std::ofstream& times) {
     const rl::Extents extents{effort.batch, 80, classes};
     const std::vector<float> values = scores_of(Workload::trained, extents);
-    rl::write_npy(folder / rl::detail::message("scores-", classes, ".npy"), {values.data(), extents});
+    rl::write_npy(folder / rl::message("scores-", classes, ".npy"), {values.data(), extents});
     const rl::Block scores = uploaded(device, values);
     const rl::Block copy = uploaded(device, values);
     const double copying = milliseconds_per_call(device, effort, [&] {
@@ -39,7 +39,7 @@ inline void time_decoding(const rl::Cuda<>& device, rl::Index classes, const Eff
         const double decoding = milliseconds_per_call(device, effort, [&] {
             decoded = decoder(rl::CudaView<const float>(rl::detail::floats_of(scores), extents));
         });
-        write_best_labels(folder / rl::detail::message("labels-", classes, "-", beam, ".txt"), decoded);
+        write_best_labels(folder / rl::message("labels-", classes, "-", beam, ".txt"), decoded);
         std::printf("%7d %5d %9.3f %9.3f %9.2f\n", static_cast<int>(classes), beam, decoding, copying,
                     decoding / copying);
         times << classes << ' ' << beam << ' ' << decoding << '\n';

@@ -17,7 +17,10 @@ public:
         }
     }
 
-    [[nodiscard]] const char* precision() const { return own_.precision() == rl::Precision::full ? "full" : "tf32"; }
+    [[nodiscard]] const char* precision() const {
+        return own_.precision() == rl::Precision::full ? "full"
+                                                       : (own_.precision() == rl::Precision::tf32 ? "tf32" : "half");
+    }
 
     /// Calls `visit(name, device)` for each engine. If a pass fell back, that is printed, since its time is not
     /// cuDNN's.

@@ -14,7 +14,7 @@ namespace {
 template <class Net>
 void print_network(const char* name, const Engines& engines, const Effort& effort, std::ofstream& record) {
     std::vector<NetworkTimes> columns;
-    std::printf("%-40s", rl::detail::message(name, ", a line of any width: median, 99%").c_str());
+    std::printf("%-40s", rl::message(name, ", a line of any width: median, 99%").c_str());
     engines.for_each([&](const char* engine, const auto& device) {
         const NetworkTimes& times = columns.emplace_back(time_network<Net>(device, effort));
         std::printf(" %9.3f %9.3f", times.line_median, times.line_99th_percentile);
@@ -23,7 +23,7 @@ void print_network(const char* name, const Engines& engines, const Effort& effor
                << std::flush;
     });
     const auto print_row = [&](const char* task, double NetworkTimes::*time) {
-        std::printf("\n%-40s", rl::detail::message(name, ", ", task).c_str());
+        std::printf("\n%-40s", rl::message(name, ", ", task).c_str());
         for (const NetworkTimes& times : columns) {
             std::printf(" %9.3f %9s", times.*time, "");
         }
@@ -37,7 +37,7 @@ void print_engines(const Engines& engines, const Effort& effort, std::ofstream& 
     std::printf("\nPrecision %s, %-24s %19s %19s\n", engines.precision(), "ms", "own kernels", "cuDNN");
     std::printf("Operations: forward, both passes\n");
     for (const NamedOperation& operation : timed_operations(effort.batch)) {
-        std::printf("%-40s", rl::detail::message("  ", operation.name, " on ", to_string(operation.input)).c_str());
+        std::printf("%-40s", rl::message("  ", operation.name, " on ", to_string(operation.input)).c_str());
         engines.for_each(
             [&](const char* /*engine*/, const auto& device) { time_operation(device, operation, effort); });
         std::printf("\n");
@@ -62,6 +62,9 @@ void print_all(const std::filesystem::path& folder, bool smallest) {
     write_network_inputs(folder / "network-inputs.txt", effort);
     std::ofstream record(folder / "network-times.txt");
     print_engines(Engines(rl::Precision::full, !smallest), effort, record);
+    if (context_of(device).card.capability >= 80) {
+        print_engines(Engines(rl::Precision::fp16, !smallest), effort, record);
+    }
     if (!smallest && context_of(device).card.capability >= 80) {
         print_engines(Engines(rl::Precision::tf32, true), effort, record);
     }

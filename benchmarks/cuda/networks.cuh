@@ -56,7 +56,7 @@ double time_training(const Device& device, const Effort& effort) {
 template <class Net, class Device>
 NetworkTimes time_network(const Device& device, const Effort& effort) {
     NetworkTimes times = time_reading<Net>(device, effort);
-    times.training_step = time_training<Net>(device, effort);
+    times.training_step = time_training<Net>(Device({0, for_training(device.precision()), device.stream()}), effort);
     return times;
 }
 

@@ -8,11 +8,11 @@
 
 namespace benchmarks {
 
-namespace ops = rl::detail;
+namespace ops = rl::ops;
 
 struct NamedOperation {
     const char* name;
-    ops::Descriptor descriptor;
+    rl::detail::Descriptor descriptor;
     rl::Shape input;
 };
 
@@ -37,13 +37,18 @@ template <class Device>
 class PreparedOperation {
 public:
     PreparedOperation(Device device, const NamedOperation& operation)
-        : device_(std::move(device)), descriptor_(operation.descriptor) {
+        : device_(std::move(device)), descriptor_(rl::detail::specialised(operation.descriptor, operation.input.c)) {
         const rl::Shape& input = operation.input;
-        const rl::Shape output = ops::shape_after(descriptor_, input, input);
-        const ops::Requirements needs = ops::requirements_of(device_, descriptor_, {input, output, true});
-        ops::visit_descriptor([&](const auto& given) { add_parameters(parameters_of(given, input)); }, descriptor_);
-        forward_.device = &device_;
-        forward_.input = {floats(input.elements()), input};
+        if (rl::DataType* type = rl::detail::operand_type_in(descriptor_)) {
+            *type = rl::detail::storage_type_of(for_training(device_.precision()));
+        }
+        const rl::detail::Rules& rules = *rl::detail::rule_table<timed>[descriptor_.index()];
+        const rl::Shape output = rules.output_shape(descriptor_, {{&input, 1}});
+        const ops::Requirements needs = target_.requirements(descriptor_, {input, output, true});
+        add_parameters(rules.parameters(descriptor_, input));
+        input_ = {floats(input.elements()), rl::DataType::float32, input};
+        forward_.inputs = {&input_, 1};
+        forward_.input = input_.as<const float>();
         forward_.output = {floats(output.elements()), output};
         forward_.parameters = parameters_;
         forward_.workspace = room(std::max(needs.forward_workspace, needs.backward_workspace));
@@ -51,9 +56,9 @@ public:
         forward_.packed = room(needs.packed);
         forward_.saved = room(needs.saved);
         if (forward_.packed != nullptr) {
-            ops::run_pack(device_, descriptor_, input, parameters_, forward_.packed);
+            target_.pack(descriptor_, input, parameters_, forward_.packed);
         }
-        static_cast<rl::LayerContext<Device>&>(backward_) = forward_;
+        static_cast<rl::LayerContext<const rl::detail::AnyDevice>&>(backward_) = forward_;
         backward_.output = forward_.output.as_const();
         backward_.output_gradient = {floats(output.elements()), output};
         backward_.input_gradient = {floats(input.elements()), input};
@@ -61,12 +66,16 @@ public:
         backward_.saved = forward_.saved;
     }
 
-    void forward() { ops::run_forward(descriptor_, forward_); }
-    void backward() { ops::run_backward(descriptor_, backward_); }
+    void forward() { target_.forward(descriptor_, forward_); }
+    void backward() { target_.backward(descriptor_, backward_); }
 
 private:
+    static constexpr rl::detail::OperationSet timed =
+        rl::detail::set_of<ops::Convolution, ops::DepthwiseConvolution, ops::Pooling, ops::Normalization,
+                           ops::Recurrence>;
+
     float* floats(rl::Index count) {
-        return ops::floats_of(blocks_.emplace_back(uploaded(device_, random_values(count))));
+        return rl::detail::floats_of(blocks_.emplace_back(uploaded(device_, random_values(count))));
     }
 
     void* room(std::size_t bytes) { return blocks_.emplace_back(device_.memory().allocate(bytes)).get(); }
@@ -79,12 +88,16 @@ private:
     }
 
     Device device_;
-    ops::Descriptor descriptor_;
+    rl::detail::DeviceReference<Device> any_device_{device_};
+    rl::detail::KernelTable kernels_ = rl::detail::bind_kernels<Device, timed, rl::detail::KernelUse::training>();
+    rl::detail::Target target_{any_device_, kernels_};
+    rl::detail::Descriptor descriptor_;
     std::vector<rl::Block> blocks_;
     std::vector<float*> parameters_;
     std::vector<float*> gradients_;
-    ops::Forward<Device> forward_;
-    ops::Backward<Device> backward_;
+    ops::AnyTensor input_;
+    rl::detail::AnyForward forward_;
+    rl::detail::AnyBackward backward_;
 };
 
 /// Prints the forward pass's time, then that of both passes.

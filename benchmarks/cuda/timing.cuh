@@ -66,4 +66,9 @@ inline rl::Block uploaded(const rl::Cuda<>& device, const std::vector<float>& va
     return block;
 }
 
+/// The rows of half precision read in fp16 and train in bf16.
+inline rl::Precision for_training(rl::Precision precision) {
+    return precision == rl::Precision::fp16 ? rl::Precision::bf16 : precision;
+}
+
 }  // namespace benchmarks

@@ -1,9 +1,9 @@
 """Times PyTorch with cuDNN on the networks and inputs that runeline_cuda_benchmarks left in a folder, beside its times.
 
 Both sides start from pixels on the host and end with labels or the loss there. PyTorch runs eagerly at the same
-precision, with cudnn.benchmark, pinned input, batch-norm folded for reading, and fused AdamW. Each figure is that of
-its faster memory layout. Single lines are padded to a multiple of 32 columns, so that every shape is tuned before the
-clock starts.
+precision, with cudnn.benchmark, pinned input, batch-norm folded for reading, and fused AdamW. In half precision it
+reads with fp16 weights and trains under bf16 autocast. Each figure is that of its faster memory layout. Single lines
+are padded to a multiple of 32 columns, so that every shape is tuned before the clock starts.
 """
 
 import argparse
@@ -87,13 +87,16 @@ def median_of(call: Callable[[], object], work: Workload) -> float:
     return statistics.median(times[WARM_UP_CALLS:])
 
 
-def time_reading(reader: Reader, layout: torch.memory_format, work: Workload) -> list[float]:
+def time_reading(reader: Reader, layout: torch.memory_format, half: bool, work: Workload) -> list[float]:
     reader.layers.eval()
     reader.layers.cnn = fold_batch_norm(reader.layers.cnn)
-    reader.layers.to(work.device, memory_format=layout)
+    kind = torch.float16 if half else torch.float32
+    reader.layers.to(work.device, kind, memory_format=layout)
 
     def read(pixels: torch.Tensor) -> list[list[int]]:
-        paths = reader.logits(pixels.to(work.device, non_blocking=True, memory_format=layout)).argmax(2).T.tolist()
+        paths = (
+            reader.logits(pixels.to(work.device, non_blocking=True, memory_format=layout).to(kind)).argmax(2).T.tolist()
+        )
         return [[label for label, _ in itertools.groupby(path) if label != 0] for path in paths]
 
     def time_line(width: int) -> float:
@@ -109,7 +112,7 @@ def time_reading(reader: Reader, layout: torch.memory_format, work: Workload) ->
         return [times[len(times) // 2], times[len(times) * 99 // 100], median_of(lambda: read(batch), work)]
 
 
-def time_training(reader: Reader, layout: torch.memory_format, work: Workload) -> float:
+def time_training(reader: Reader, layout: torch.memory_format, half: bool, work: Workload) -> float:
     reader.layers.to(work.device, memory_format=layout)
     optimiser = torch.optim.AdamW(reader.layers.parameters(), fused=True)
     pixels = work.pixels(work.batch, work.batch_width)
@@ -118,7 +121,9 @@ def time_training(reader: Reader, layout: torch.memory_format, work: Workload) -
 
     def step() -> float:
         optimiser.zero_grad()
-        scores = reader.logits(pixels.to(work.device, non_blocking=True, memory_format=layout)).log_softmax(2)
+        with torch.autocast(work.device.type, torch.bfloat16, enabled=half):
+            logits = reader.logits(pixels.to(work.device, non_blocking=True, memory_format=layout))
+        scores = logits.float().log_softmax(2)
         loss = nn.functional.ctc_loss(scores, targets, [len(scores)] * work.batch, [len(TARGET)] * work.batch)
         loss.backward()
         optimiser.step()
@@ -131,7 +136,10 @@ def best_times(make: Callable[[], Reader], precision: str, work: Workload) -> li
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     layouts = (torch.contiguous_format, torch.channels_last)
-    rows = [[*time_reading(make(), layout, work), time_training(make(), layout, work)] for layout in layouts]
+    half = precision == "half"
+    rows = [
+        [*time_reading(make(), layout, half, work), time_training(make(), layout, half, work)] for layout in layouts
+    ]
     return [min(column) for column in zip(*rows, strict=True)]
 
 

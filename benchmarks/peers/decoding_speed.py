@@ -11,13 +11,14 @@ import tempfile
 import time
 from importlib.metadata import distribution, version
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import onnxruntime
 from matplotlib import pyplot
 from peer_decoders import BEAM_PEERS, DecodeItem, greedily_with_torch
 from PIL import Image, ImageFilter
-from runeline_ctc import Decoder
+from runeline import Decoder
 from score_arrays import ITEMS, Scores, early_training, median_milliseconds, speech_like
 
 ALPHABET_SIZES = [5, 32, 200, 1850, 6625]
@@ -54,9 +55,9 @@ def peer_milliseconds(decode: DecodeItem | None) -> float:
     return first_pass if first_pass > 300 else median_milliseconds(lambda: [decode(item) for item in range(ITEMS)])
 
 
-def own_milliseconds(scores: Scores, beam: int, kind: str = "log-probs") -> float:
+def own_milliseconds(scores: Scores, beam: int, kind: Literal["log_probs", "logits"] = "log_probs") -> float:
     decoder = Decoder(beam=beam, kind=kind, threads=1)
-    return median_milliseconds(lambda: decoder.search(scores))
+    return median_milliseconds(lambda: decoder(scores))
 
 
 def times_of(scores: Scores, beam: int) -> dict[str, float]:

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import torch
-from runeline_ctc import Decoder
+from runeline import Decoder, ctc_loss_and_gradient
 from score_arrays import ITEMS, Scores, median_milliseconds, speech_like
 
 
@@ -21,14 +21,13 @@ def torch_loss(logits: torch.Tensor, targets: list[list[int]]) -> tuple[torch.Te
 
 def compare(logits: Scores) -> bool:
     """The targets are the greedy transcripts. PyTorch gets the time-major layout that it prefers."""
-    decoder = Decoder(threads=1)
-    targets = [result.hypotheses[0].labels for result in decoder(logits)]
-    gradient = np.empty_like(logits)
+    targets = [item[0].labels for item in Decoder(blank=0)(logits)]
+    own_losses, gradient = ctc_loss_and_gradient(logits, targets)
     time_major = torch.from_numpy(logits).transpose(0, 1).contiguous()
-    own = median_milliseconds(lambda: decoder.loss(logits, targets, gradient=gradient))
+    own = median_milliseconds(lambda: ctc_loss_and_gradient(logits, targets, threads=1))
     peer = median_milliseconds(lambda: torch_loss(time_major, targets))
     losses, expected = torch_loss(time_major.double(), targets)
-    loss_error = np.abs(decoder.loss(logits, targets) / losses.numpy() - 1).max()
+    loss_error = np.abs(own_losses / losses.numpy() - 1).max()
     gradient_error = np.abs(gradient - expected.transpose(0, 1).numpy()).max()
     print(f"{logits.shape}: Runeline {own:.1f} ms, PyTorch {peer:.1f} ms ({peer / own:.1f}x);", end=" ")
     print(f"against PyTorch in double, losses differ by {loss_error:.1e} and gradients by {gradient_error:.1e}")

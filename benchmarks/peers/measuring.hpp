@@ -1,9 +1,14 @@
 // What the programs of the comparisons share.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <iostream>
-#include <runeline/memory/system.hpp>
+#include <runeline/core/detail/system_file.hpp>
+#include <runeline/core/detail/system_memory.hpp>
+#include <runeline/core/random.hpp>
+#include <runeline/core/view.hpp>
+#include <vector>
 
 namespace peers {
 
@@ -25,5 +30,18 @@ void serve_timings(const Call& call) {
         std::cout << '\n' << std::flush;
     }
 }
+
+struct Pictures {
+    explicit Pictures(const runeline::Extents& shape)
+        : extents(shape), pixels(runeline::detail::to_size(shape.elements())) {
+        runeline::Random random(1);
+        std::generate(pixels.begin(), pixels.end(), [&] { return random.uniform(-1, 1); });
+    }
+
+    [[nodiscard]] runeline::View<const float> view() const { return {pixels.data(), extents}; }
+
+    runeline::Extents extents;
+    std::vector<float> pixels;
+};
 
 }  // namespace peers

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import onnx
 from caffe_ssd import FOLDED, Layer, seeded_layers, write_caffemodel
 from onnx import helper, numpy_helper
@@ -41,10 +42,14 @@ def compare_detectors(program: Path, definition: Path) -> None:
         write_caffemodel(folder / "ssd.caffemodel", layers)
         write_onnx(folder / "ssd.onnx", layers)
         shutil.copy(definition, folder / "ssd.prototxt")
+        np.save(folder / "batch.npy", np.random.default_rng(0).uniform(-1, 1, (8, 3, 300, 300)).astype(np.float32))
+        files = [folder / "ssd.caffemodel", "--calibrate", folder / "batch.npy", "--out", folder / "ssd.safetensors"]
+        output_of(program.with_name("runeline"), "quantize", *files)
         peer = Path(__file__).with_name("resident_peer.py")
         rises = {
             "Runeline, float": output_of(program, "detect", folder / "ssd.caffemodel"),
             "Runeline, half": output_of(program, "detect-half", folder / "ssd.caffemodel"),
+            "Runeline, 8 bits": output_of(program, "detect", folder / "ssd.safetensors"),
             "OpenCV DNN": output_of(sys.executable, peer, "opencv", folder),
             "ONNX Runtime": output_of(sys.executable, peer, "onnxruntime", folder),
         }

@@ -2,28 +2,22 @@
 
 import argparse
 import copy
-import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
-import numpy as np
 import torch
 from caffe_ssd import FOLDED, seeded_layers, write_caffemodel
 from memory_use import write_onnx
-from runtimes import Floats, calls_of
-from timing import medians_of, on_one_core, runeline_timer, timer_of
+from runtimes import calls_of, random_pixels
+from timing import medians_of, on_one_core, runeline_timer, start, timer_of
 from torch_crnn import BatchFirst, Crnn
 from torch_steps import captcha_step, crnn_step
 
 Calls = Mapping[str, Callable[[], object]]
 LAYOUTS = {"PyTorch": torch.contiguous_format, "PyTorch, channels last": torch.channels_last}
-
-
-def start(*command: str | Path) -> subprocess.Popen[str]:
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 def compare(program: Path, work: str, peers: Calls, *files: Path, calls: int = 10) -> None:
@@ -35,10 +29,6 @@ def compare(program: Path, work: str, peers: Calls, *files: Path, calls: int = 1
     print(work)
     for name, median in medians.items():
         print(f"  {name:28} {median:7.1f} ms  {median / medians['Runeline']:5.2f} times Runeline's", flush=True)
-
-
-def random_pixels(*shape: int) -> Floats:
-    return np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
 
 
 def torch_calls(network: torch.nn.Module, image: torch.Tensor) -> Calls:

@@ -1,6 +1,6 @@
 """Loads a random 3-gram model of 10 million n-grams in Runeline and in KenLM, and compares time, memory and scores.
 
-Usage: ngram_load.py TOOL. Each load has a process of its own. Runeline's includes fitting the model to an alphabet.
+Usage: ngram_load.py TOOL BUILD_BINARY. Each load has a process of its own, and the file is in the system's cache.
 """
 
 import multiprocessing
@@ -14,11 +14,13 @@ from pathlib import Path
 import kenlm
 import numpy as np
 from numpy.typing import NDArray
-from runeline_ctc import Decoder
+from runeline import LanguageModel
+from timing import resident_mebibytes
 
 WORDS = 200_000
 BIGRAMS = 3_800_000
 TRIGRAMS = 6_000_000
+BINARY_FORMS = ["probing", "trie", "-q 8 -b 8 trie", "-a 22 trie", "-q 8 -b 8 -a 22 trie"]
 
 Numbers = NDArray[np.int64]
 
@@ -65,13 +67,8 @@ def write_model(file: Path) -> list[str]:
     return [" ".join(words[word] for word in random.choice(orders[2], 3).flat) + " unheard-of" for _ in range(1000)]
 
 
-def resident_mebibytes(field: str) -> float:
-    lines = Path("/proc/self/status").read_text(encoding="utf-8").splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
-
-
 def load(library: str, file: Path, sentences: list[str]) -> tuple[float, float, list[float]]:
-    """Seconds, the rise in peak memory, and the sentences' scores."""
+    """Seconds to load, the rise in peak memory once the sentences are scored too, and the sentences' scores."""
     Path("/proc/self/clear_refs").write_text("5", encoding="utf-8")
     before = resident_mebibytes("VmRSS")
     start = time.perf_counter()
@@ -80,26 +77,40 @@ def load(library: str, file: Path, sentences: list[str]) -> tuple[float, float, 
         quiet.show_progress = False
         score = kenlm.Model(str(file), quiet).score
     else:
-        score = Decoder([*string.ascii_lowercase, " "], language_model=file).sentence_score
-    return time.perf_counter() - start, resident_mebibytes("VmHWM") - before, list(map(score, sentences))
+        score = LanguageModel(file).score
+    seconds = time.perf_counter() - start
+    scores = list(map(score, sentences))
+    return seconds, resident_mebibytes("VmHWM") - before, scores
+
+
+def compare(name: str, theirs: Path, own: Path, sentences: list[str], rounds: int) -> bool:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        loads = [
+            [pool.apply(load, (*each, sentences)) for each in (("KenLM", theirs), ("Runeline", own))]
+            for _ in range(rounds)
+        ]
+    expected, found = (min(results) for results in zip(*loads, strict=True))
+    difference = float(np.abs(np.subtract(found[2], expected[2])).max())
+    print(f"{name:22} KenLM {1000 * expected[0]:7.1f} ms {expected[1]:4.0f} MiB;", end=" ")
+    print(
+        f"Runeline {1000 * found[0]:7.1f} ms {found[1]:4.0f} MiB; log10 scores differ by {difference:.1e}", flush=True
+    )
+    return difference <= 1e-4
 
 
 def main() -> int:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool,
-    ):
-        arpa, compact = Path(folder) / "model.arpa", Path(folder) / "model.compact"
+    with tempfile.TemporaryDirectory() as folder:
+        arpa, built = Path(folder) / "model.arpa", Path(folder) / "model.built"
         sentences = write_model(arpa)
-        subprocess.run([sys.argv[1], "compile-lm", arpa, "--out", compact], check=True, capture_output=True)
-        loads = [("KenLM", arpa), ("Runeline", arpa), ("Runeline", compact)]
-        results = [pool.apply(load, (library, file, sentences)) for library, file in loads]
-    for (library, file), (seconds, mebibytes, _) in zip(loads, results, strict=True):
-        print(f"{library:9}{file.suffix:9}{seconds:6.2f} s ({seconds / results[0][0]:.2f}x)", end=" ")
-        print(f"{mebibytes:5.0f} MiB ({mebibytes / results[0][1]:.2f}x)")
-    difference = max(np.abs(np.subtract(result[2], results[0][2])).max() for result in results)
-    print(f"{len(sentences)} sentences' log10 scores differ from KenLM's by at most {difference:.1e}")
-    return 0 if difference <= 1e-4 else 1
+        subprocess.run([sys.argv[1], "compile-lm", arpa, "--out", built], check=True, capture_output=True)
+        agreements = [
+            compare("ARPA", arpa, arpa, sentences, 1),
+            compare("compact, beside ARPA", arpa, built, sentences, 1),
+        ]
+        for form in BINARY_FORMS:
+            subprocess.run([sys.argv[2], *form.split(), arpa, built], check=True, capture_output=True)
+            agreements.append(compare(form, built, built, sentences, 3))
+    return 0 if all(agreements) else 1
 
 
 if __name__ == "__main__":

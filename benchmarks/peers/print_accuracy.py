@@ -27,7 +27,10 @@ def timed(*command: object) -> tuple[str, float]:
 
 def by_runeline(tool: list[str], images: list[Path]) -> tuple[list[str], float]:
     output, seconds = timed(*tool, "--json", "--threads", 1, *images)
-    return [json.loads(line)["text"] for line in output.splitlines()], seconds
+    texts: dict[str, list[str]] = {str(image): [] for image in images}
+    for record in map(json.loads, output.splitlines()):
+        texts[record["path"]].append(record["text"])
+    return [" ".join(lines) for lines in texts.values()], seconds
 
 
 def by_tesseract(images: list[Path], language: str, mode: int) -> tuple[list[str], float]:

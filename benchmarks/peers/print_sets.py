@@ -14,9 +14,9 @@ Line = tuple[Image.Image, str]
 Colour = tuple[int, int, int]
 
 FONTS = Path("/usr/share/fonts")
-SANS = ["opentype/cantarell/Cantarell-Regular.otf", "fonts-go/Go-Regular.ttf", "truetype/paratype/PTS55F.ttf"]
-SERIF = ["truetype/paratype/PTF55F.ttf", "truetype/gentium/Gentium-R.ttf"]
-MONO = ["fonts-go/Go-Mono.ttf", "truetype/paratype/PTM55F.ttf", "truetype/anonymous-pro/Anonymous Pro.ttf"]
+SANS = ["opentype/cantarell/Cantarell-Regular.otf", "fonts-go/Go-Regular.ttf"]
+SERIF = ["truetype/gentium/Gentium-R.ttf"]
+MONO = ["fonts-go/Go-Mono.ttf", "truetype/anonymous-pro/Anonymous Pro.ttf"]
 GOODS = "MILK BREAD EGGS COFFEE Apples Cheddar YOGURT Olive Oil RICE Pasta TOMATOES Shampoo WATER Chicken Tea".split()
 THEMES: list[tuple[Colour, Colour]] = [
     ((0, 0, 0), (255, 255, 255)),

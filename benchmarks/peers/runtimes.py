@@ -15,6 +15,10 @@ Floats = NDArray[np.float32]
 Call = Callable[[], list[Floats]]
 
 
+def random_pixels(*shape: int) -> Floats:
+    return np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
+
+
 def onnx_runtime_call(model: Path, pixels: Floats) -> Call:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

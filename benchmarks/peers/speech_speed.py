@@ -16,9 +16,10 @@ import numpy as np
 import torch
 from pyctcdecode import build_ctcdecoder
 from rapidfuzz.distance.Levenshtein import distance as levenshtein
-from runeline_ctc import Decoder
+from runeline import Decoder, LanguageModel, ctc_loss_and_gradient
+from runeline import pyctcdecode as stand_in
 from score_arrays import Scores, median_milliseconds
-from transformers import AutoTokenizer, Wav2Vec2ForCTC
+from transformers import AutoFeatureExtractor, AutoTokenizer, Wav2Vec2ForCTC, Wav2Vec2ProcessorWithLM
 
 ACOUSTIC_MODEL = "facebook/wav2vec2-base-960h"
 RECORDINGS = Path("/usr/share/pocketsphinx/test/data/librivox")
@@ -60,7 +61,7 @@ class Judge:
         """The better of the text with and without a last separator, since the two spell the same."""
         words = text.lower().split()
         labels = [self.tokens.index(letter) for letter in "|".join(words)]
-        losses = Decoder().loss(np.stack([scores, scores]), [labels, [*labels, self.tokens.index("|")]])
+        losses, _ = ctc_loss_and_gradient(np.stack([scores, scores]), [labels, [*labels, self.tokens.index("|")]])
         unknown = sum(word not in self.model for word in words)
         language = WEIGHT * math.log(10) * float(self.model.score(" ".join(words)))
         return language + INSERTION_BONUS * len(words) - UNKNOWN_PENALTY * unknown - float(losses.min())
@@ -79,14 +80,14 @@ def contenders(tokens: list[str], arpa: str) -> dict[str, Callable[[Scores], str
         decoder = Decoder(
             tokens,
             beam=beam,
-            kind="log-probs",
+            kind="log_probs",
             threads=1,
             language_model=arpa,
             token_cutoff=token_cutoff,
-            margin=margin,
+            beam_margin=margin,
         )
         decoder.set_weights(WEIGHT, INSERTION_BONUS, penalty)
-        return lambda scores: decoder(scores)[0].text or ""
+        return lambda scores: decoder(scores)[0].text
 
     peer = build_ctcdecoder(tokens, arpa, unigrams_of(arpa), alpha=WEIGHT, beta=INSERTION_BONUS)
     return {
@@ -102,6 +103,20 @@ def contenders(tokens: list[str], arpa: str) -> dict[str, Callable[[Scores], str
 
 def time_all(decode: Callable[[Scores], str], arrays: list[Scores]) -> float:
     return median_milliseconds(lambda: list(map(decode, arrays)), seconds=1)
+
+
+def compare_in_transformers(tokens: list[str], arpa: str, arrays: list[Scores]) -> None:
+    """`decode` of one processor, with pyctcdecode's decoder and then with ours set in its place."""
+    tokenizer = AutoTokenizer.from_pretrained(ACOUSTIC_MODEL)
+    upper_case = build_ctcdecoder(sorted(tokenizer.get_vocab(), key=tokenizer.get_vocab().get))
+    processor = Wav2Vec2ProcessorWithLM(AutoFeatureExtractor.from_pretrained(ACOUSTIC_MODEL), tokenizer, upper_case)
+    times = []
+    for name, build in {"pyctcdecode": build_ctcdecoder, "runeline.pyctcdecode": stand_in.build_ctcdecoder}.items():
+        processor.decoder = build(tokens, arpa, unigrams_of(arpa))
+        times.append(time_all(processor.decode, arrays))
+        error = word_error([processor.decode(scores).text for scores in arrays])
+        print(f"Wav2Vec2ProcessorWithLM with {name:22}{times[-1]:8.1f} ms", end=" ")
+        print(f"({times[0] / times[-1]:5.1f}x), {error:.1%} word error")
 
 
 def main() -> None:
@@ -121,9 +136,10 @@ def main() -> None:
         print(f"better on {(gains > 1e-3).sum()}, worse on {(gains < -1e-3).sum()};", end=" ")
         print(f"{word_error(list(map(decode, arrays))):.1%} word error")
     sentences = [decode(scores) for scores in arrays]
-    own = Decoder(judge.tokens, language_model=sys.argv[1])
-    difference = max(abs(own.sentence_score(text) - judge.model.score(text)) for text in sentences)
+    own = LanguageModel(sys.argv[1])
+    difference = max(abs(own.score(text) - judge.model.score(text)) for text in sentences)
     print(f"the texts' log10 scores differ from KenLM's by at most {difference:.1e}")
+    compare_in_transformers(judge.tokens, sys.argv[1], arrays)
 
 
 if __name__ == "__main__":

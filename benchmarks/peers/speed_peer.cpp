@@ -13,17 +13,7 @@ namespace {
 
 namespace rl = runeline;
 
-struct Pictures {
-    explicit Pictures(const rl::Extents& shape) : extents(shape), pixels(rl::detail::to_size(shape.elements())) {
-        rl::Random random(1);
-        std::generate(pixels.begin(), pixels.end(), [&] { return random.uniform(-1, 1); });
-    }
-
-    [[nodiscard]] rl::View<const float> view() const { return {pixels.data(), extents}; }
-
-    rl::Extents extents;
-    std::vector<float> pixels;
-};
+using peers::Pictures;
 
 void serve_inference(const rl::Model<rl::AnyNet>& model, const Pictures& pictures, const rl::Cpu& cpu) {
     rl::Runner runner(model, rl::Arena{}, cpu);

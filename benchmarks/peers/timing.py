@@ -6,12 +6,17 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 ROUNDS = 12
 CALLS = 25
 WARM_UP_CALLS = 5
 
 Timer = Callable[[int], list[float]]
+
+
+def start(*command: str | Path) -> subprocess.Popen[str]:
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
 @contextmanager
@@ -45,10 +50,15 @@ def runeline_timer(process: subprocess.Popen[str]) -> Timer:
     return timer
 
 
-def medians_of(timers: dict[str, Timer], calls: int = CALLS) -> dict[str, float]:
+def medians_of(timers: dict[str, Timer], calls: int = CALLS, rounds: int = ROUNDS) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in timers}
     warm_up = min(WARM_UP_CALLS, calls)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, timer in timers.items():
             times[name] += timer(warm_up + calls)[warm_up:]
     return {name: statistics.median(values) for name, values in times.items()}
+
+
+def resident_mebibytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text(encoding="utf-8").splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024

@@ -3,20 +3,24 @@ if(NOT TARGET CLI11::CLI11)
     message(FATAL_ERROR "The tool needs CLI11. Install it, or pass -DRUNELINE_BUILD_TOOL=OFF for the headers alone.")
 endif()
 
-set(model_source ${CMAKE_CURRENT_BINARY_DIR}/builtin_model.cpp)
-add_custom_command(OUTPUT ${model_source}
-    COMMAND ${CMAKE_COMMAND} -DINPUT=${runeline_BUILTIN_MODEL} -DOUTPUT=${model_source}
-        -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${runeline_BUILTIN_MODEL} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    COMMENT "Embedding the built-in model"
-    VERBATIM)
+foreach(name model finder)
+    string(TOUPPER ${name} key)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/builtin_${name}.cpp)
+    add_custom_command(OUTPUT ${source}
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${runeline_BUILTIN_${key}} -DOUTPUT=${source} -DNAME=builtin_${name}
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+        DEPENDS ${runeline_BUILTIN_${key}} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+        COMMENT "Embedding the built-in ${name}"
+        VERBATIM)
+    list(APPEND model_sources ${source})
+endforeach()
 
-set(subcommands synth.cpp train.cpp decode.cpp plan.cpp read.cpp eval.cpp doctor.cpp compile_lm.cpp
+set(subcommands synth.cpp train.cpp decode.cpp plan.cpp read.cpp eval.cpp doctor.cpp compile_lm.cpp convert.cpp
     console.cpp line_reader.cpp search_flags.cpp hypothesis_printer.cpp synthesis_flags.cpp score.cpp html_report.cpp
-    training_run.cpp run_record.cpp curves.cpp run.cpp import_flags.cpp picture_reader.cpp
+    training_run.cpp run_record.cpp run.cpp import_flags.cpp picture_reader.cpp picture_source.cpp page_printer.cpp
+    quantize.cpp quantize_report.cpp calibration_data.cpp bench.cpp shape_flag.cpp score_flags.cpp search_costs.cpp
+    tune.cpp export.cpp whole_network.cpp
     file_lock.cpp output.cpp output_kind.cpp run_files.cpp stop_signals.cpp stored_arguments.cpp)
-set(RUNELINE_TOOL_COMMANDS "" CACHE FILEPATH
-    "The archive runeline_commands of another build of this tree, which is then not compiled again")
 if(RUNELINE_MPI AND runeline_mpi_FOUND)
     list(APPEND subcommands mpi_ranks.cpp)
     set(ranks runeline::mpi)
@@ -25,13 +29,14 @@ else()
 endif()
 
 # All of the tool but its GPU devices.
-if(RUNELINE_TOOL_COMMANDS)
+if(RUNELINE_HOST_BUILD)
     add_library(runeline_commands STATIC IMPORTED)
-    set_target_properties(runeline_commands PROPERTIES IMPORTED_LOCATION ${RUNELINE_TOOL_COMMANDS})
-    target_link_libraries(runeline_commands INTERFACE runeline::data ${ranks})
+    set_target_properties(runeline_commands PROPERTIES
+        IMPORTED_LOCATION ${RUNELINE_HOST_BUILD}/examples/cli/libruneline_commands.a)
+    target_link_libraries(runeline_commands INTERFACE runeline_library runeline::data ${ranks})
 else()
-    add_library(runeline_commands STATIC cpu_backend.cpp main.cpp ${subcommands} ${model_source})
-    target_link_libraries(runeline_commands PUBLIC runeline::data ${ranks} PRIVATE CLI11::CLI11)
+    add_library(runeline_commands STATIC cpu_backend.cpp main.cpp ${subcommands} ${model_sources})
+    target_link_libraries(runeline_commands PUBLIC runeline_library runeline::data ${ranks} PRIVATE CLI11::CLI11)
     target_include_directories(runeline_commands PRIVATE .)
     runeline_add_warnings(runeline_commands)
     # The subcommands parse the same headers, so they are compiled together.

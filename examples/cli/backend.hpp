@@ -17,6 +17,7 @@
 #include "runeline/memory/limited.hpp"
 #include "runeline/memory/trace.hpp"
 #include "runeline/models/direction_classifier.hpp"
+#include "runeline/models/line_finder.hpp"
 #include "runeline/models/recognizer.hpp"
 #include "runeline/models/text_finder.hpp"
 
@@ -44,11 +45,13 @@ public:
 struct TrainingJob {
     /// "small", "crnn" or "scene-gru", unless there is a model to start from.
     std::string net;
-    /// A path, or "builtin".
-    std::string from;
+    /// The model to start from: a file of Runeline's own, or an ONNX recogniser whose blank is settled.
+    std::variant<std::monostate, runeline::ModelFile, runeline::ImportedRecognizer> from;
+    /// Whether only the weights are taken from that file, and the symbols and the margins from the set.
+    bool takes_weights_alone = false;
     runeline::LabelledSet set;
     runeline::LineTrainingOptions options;
-    /// Of a new network.
+    /// Whether a new network cuts off the blank rows above and below the text.
     bool trims_margins = true;
 };
 
@@ -74,7 +77,7 @@ public:
     [[nodiscard]] virtual runeline::Index steps() const = 0;
     [[nodiscard]] virtual runeline::MemoryUse memory() const = 0;
     [[nodiscard]] virtual bool on_any_rank(bool condition) const = 0;
-    /// With the weights as they are now, in the memory that the limit leaves beside the trainer's.
+    /// A recogniser with the weights as they are now, in the memory that the limit leaves beside the trainer's.
     virtual std::unique_ptr<Recognition> recognition(const runeline::RecognizerOptions& options) = 0;
     virtual void save_model(const std::string& path) const = 0;
     virtual void save_checkpoint(const std::string& path, const runeline::CheckpointNotes& notes) const = 0;
@@ -89,7 +92,7 @@ struct PlanJob {
     bool trains = false;
     bool half = false;
     bool times = false;
-    /// Of an ONNX file.
+    /// The graph to plan, if the network is an ONNX file.
     std::optional<runeline::ImportedGraph> graph;
 };
 
@@ -101,10 +104,24 @@ struct PlanReport {
     runeline::Trace trace;
 };
 
+using RunnableNetwork = std::variant<runeline::ModelFile, runeline::ImportedGraph>;
+
+struct NamedOutput {
+    std::string name;
+    runeline::NpyArray array;
+};
+
+/// A loaded network that is run for its time alone.
+struct TimedNetwork {
+    std::size_t weights_bytes = 0;
+    /// Runs a batch, and waits for the device.
+    std::function<void(const runeline::View<const float>&)> call;
+};
+
 class Backend {
 public:
     virtual ~Backend() = default;
-    /// For work that stays on the host, such as opening images.
+    /// The CPU device for work that stays on the host, such as opening images.
     [[nodiscard]] virtual runeline::Cpu host() const = 0;
     virtual std::unique_ptr<Recognition> recognition(const runeline::ModelFile& file,
                                                      const runeline::RecognizerOptions& options) = 0;
@@ -112,10 +129,11 @@ public:
                                                      const runeline::RecognizerOptions& options) = 0;
     virtual FindLines text_finder(const runeline::ImportedTextFinder& imported,
                                   const runeline::TextFinderOptions& options) = 0;
+    virtual FindLines line_finder(const runeline::ModelFile& file) = 0;
     virtual JudgeDirection direction_classifier(const runeline::ImportedDirectionClassifier& imported) = 0;
-    /// Gives each output.
-    virtual std::vector<runeline::NpyArray> run(const runeline::ImportedGraph& graph, runeline::WeightStorage storage,
-                                                const runeline::View<const float>& input) = 0;
+    virtual std::vector<NamedOutput> run(const RunnableNetwork& network, runeline::WeightStorage storage,
+                                         std::span<const runeline::Feed> inputs) = 0;
+    virtual TimedNetwork timed(const RunnableNetwork& network, runeline::WeightStorage storage) = 0;
     virtual std::unique_ptr<Training> training(TrainingJob job, const Ranks& ranks) = 0;
     virtual PlanReport plan(const PlanJob& job) = 0;
     virtual std::unique_ptr<Decoding> decoding(const runeline::DecoderOptions& options,

@@ -1,4 +1,4 @@
-// The model that the tool reads with by default. The build makes its definition from examples/data.
+// The models that the tool reads with by default. The build makes their definitions from examples/data.
 #pragma once
 
 #include <cstddef>
@@ -7,5 +7,6 @@
 namespace cli {
 
 std::span<const std::byte> builtin_model();
+std::span<const std::byte> builtin_finder();
 
 }  // namespace cli

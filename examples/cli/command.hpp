@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "runeline/cuda/precision.hpp"
+
 namespace cli {
 
 inline constexpr int exit_done = 0;
@@ -35,20 +37,20 @@ public:
     virtual void choice(const char* name, std::string& value, const char* help, std::vector<std::string> choices) = 0;
     virtual void integer(const char* name, std::int64_t& value, const char* help, Range range) = 0;
     virtual void positive(const char* name, double& value, const char* help) = 0;
-    /// These are left empty unless they are given.
+    /// Declares a flag whose value is left empty unless it is given.
     virtual void optional_integer(const char* name, std::optional<std::int64_t>& value, const char* help,
                                   Range range) = 0;
     virtual void optional_number(const char* name, std::optional<double>& value, const char* help, Range range) = 0;
-    /// With commas between them.
+    /// Declares a flag that takes numbers with commas between them.
     virtual void numbers(const char* name, std::vector<double>& values, const char* help, Range range) = 0;
-    /// One value each time that the flag is given, so that it swallows no positional argument.
+    /// Declares a flag that takes one value each time that it is given, so that it swallows no positional argument.
     virtual void repeated(const char* name, std::vector<std::string>& values, const char* help) = 0;
     virtual void flag(const char* name, bool& value, const char* help) = 0;
 };
 
 /// An argument as it was typed.
 struct GivenArgument {
-    /// Such as "--epochs" or "DATA".
+    /// The flag or the positional argument, such as "--epochs" or "DATA".
     std::string name;
     std::vector<std::string> values;
     /// Whether the values are paths.
@@ -65,12 +67,19 @@ struct Common {
     std::string device = "cpu";
     std::int64_t gpu = 0;
     bool tf32 = false;
+    bool fp16 = false;
+    bool bf16 = false;
     std::int64_t threads = 0;
-    /// In bytes.
+    /// The most memory that the work may take, in bytes.
     std::size_t memory_limit = SIZE_MAX;
     bool json = false;
     /// All of the subcommand's arguments that were given, or remembered.
     std::vector<GivenArgument> given;
+
+    [[nodiscard]] runeline::Precision precision() const {
+        using runeline::Precision;
+        return fp16 ? Precision::fp16 : (bf16 ? Precision::bf16 : (tf32 ? Precision::tf32 : Precision::full));
+    }
 };
 
 class Command {
@@ -91,6 +100,11 @@ std::unique_ptr<Command> make_plan();
 std::unique_ptr<Command> make_run();
 std::unique_ptr<Command> make_synth();
 std::unique_ptr<Command> make_doctor();
+std::unique_ptr<Command> make_convert();
+std::unique_ptr<Command> make_export();
+std::unique_ptr<Command> make_quantize();
+std::unique_ptr<Command> make_bench();
+std::unique_ptr<Command> make_tune();
 std::unique_ptr<Command> make_compile_lm();
 
 }  // namespace cli

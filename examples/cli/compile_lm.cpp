@@ -17,8 +17,8 @@ public:
 
     int run(const Common& common) override {
         std::error_code absent;
-        runeline::detail::require(!std::filesystem::equivalent(arpa_, out_, absent), out_,
-                                  ": this is the ARPA file itself, which could not be got back; choose another name");
+        runeline::require(!std::filesystem::equivalent(arpa_, out_, absent), out_,
+                          ": this is the ARPA file itself, which could not be got back; choose another name");
         const Output output(out_, OutputKind::language_model, common.given);
         const runeline::NgramModel model = runeline::load_ngram_model(arpa_);
         output.check_replaceable();
@@ -29,9 +29,8 @@ public:
             .integer("words", model.words())
             .integer("ngrams", model.ngrams());
         print_result(common.json ? object.finish()
-                                 : runeline::detail::message("Saved ", runeline::detail::as_field(out_), ": order ",
-                                                             model.order(), ", ", model.words(), " words, ",
-                                                             model.ngrams(), " n-grams."));
+                                 : runeline::message("Saved ", runeline::as_field(out_), ": order ", model.order(),
+                                                     ", ", model.words(), " words, ", model.ngrams(), " n-grams."));
         return exit_done;
     }
 

@@ -5,13 +5,27 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "runeline/io/file.hpp"
+#include "runeline/core/file.hpp"
 #include "runeline/text/field.hpp"
+
+#if defined(_WIN32)
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 namespace cli {
 namespace {
 
-using runeline::detail::message;
+using runeline::message;
+
+bool notes_go_to_terminal() {
+#if defined(_WIN32)
+    return _isatty(_fileno(stderr)) != 0;
+#else
+    return isatty(fileno(stderr)) != 0;
+#endif
+}
 
 bool notes_are_silent = false;
 bool bar_is_shown = false;
@@ -50,8 +64,8 @@ void reserve_standard_streams() {
 void print_result(std::string_view line) {
     clear_bar();
     if (!write(stdout, message(line, '\n'))) {
-        const std::string cause = runeline::detail::system_cause();
-        runeline::detail::refuse_file("standard output", "cannot write it: ", cause);
+        const std::string cause = std::generic_category().message(errno);
+        runeline::throw_file_error("standard output", "cannot write it: ", cause);
     }
 }
 
@@ -76,7 +90,7 @@ void silence_notes(bool silent) {
 }
 
 void write_text(const std::filesystem::path& path, std::string_view text) {
-    runeline::detail::AtomicFile file(path);
+    runeline::AtomicFile file(path);
     file.write(text);
     file.commit(false);
 }
@@ -87,7 +101,7 @@ void print_left_out(std::string_view heading, const std::vector<std::string>& pr
         print_note(message(heading, ": ", problems.size()));
     }
     for (std::size_t index = 0; index < std::min(problems.size(), most_shown); ++index) {
-        print_note("  " + runeline::detail::as_field(problems[index]));
+        print_note("  " + runeline::as_field(problems[index]));
     }
     if (problems.size() > most_shown) {
         print_note(message("  and ", problems.size() - most_shown, " more"));
@@ -121,7 +135,7 @@ Progress::Progress(std::string activity, std::int64_t total, std::int64_t done_b
     : activity_(std::move(activity)),
       total_(std::max<std::int64_t>(total, 1)),
       done_before_(done_before),
-      on_terminal_(runeline::detail::is_terminal(stderr)) {
+      on_terminal_(notes_go_to_terminal()) {
     next_ += std::chrono::milliseconds(on_terminal_ ? 500 : 10000);
 }
 
@@ -129,7 +143,7 @@ Progress::~Progress() {
     clear();
 }
 
-void Progress::update(std::int64_t done, std::string_view detail) {
+void Progress::update(std::int64_t done, std::string_view suffix) {
     const Clock::time_point now = Clock::now();
     if (now < next_ || done <= done_before_ || notes_are_silent) {
         return;
@@ -141,7 +155,7 @@ void Progress::update(std::int64_t done, std::string_view detail) {
     bar.resize(cells, '-');
     const double left = elapsed * static_cast<double>(total_ - done) / static_cast<double>(done - done_before_);
     const std::string line =
-        message(activity_, " [", bar, "] ", done, "/", total_, ", ", clock_text(left), " left", detail);
+        message(activity_, " [", bar, "] ", done, "/", total_, ", ", clock_text(left), " left", suffix);
     if (!on_terminal_) {
         print_note(line);
         return;

@@ -19,7 +19,7 @@ void print_note(std::string_view line);
 void print_warning(std::string_view line);
 void print_error(std::string_view line);
 
-/// For all ranks but one, which would only repeat it. Errors are still printed.
+/// Turns notes off, for all ranks but one, which would only repeat them. Errors are still printed.
 void silence_notes(bool silent);
 
 /// Writes a file whole or not at all. One that the user has named needs an `Output`.
@@ -65,7 +65,7 @@ public:
     Progress& operator=(const Progress&) = delete;
     ~Progress();
 
-    void update(std::int64_t done, std::string_view detail = {});
+    void update(std::int64_t done, std::string_view suffix = {});
 
     /// Takes the bar off the terminal, so that something else can be printed.
     void clear();

@@ -1,11 +1,13 @@
 // A backend for any of the library's devices.
 #pragma once
 
+#include <runeline/io/onnx_export.hpp>
 #include <utility>
 
 #include "backend.hpp"
 #include "builtin_model.hpp"
 #include "device_planning.hpp"
+#include "output_kind.hpp"
 
 namespace cli {
 
@@ -99,7 +101,11 @@ public:
     }
 
     void save_model(const std::string& path) const override {
-        runeline::save_model(path, lines_.trainer(), lines_.line_format());
+        if (names_onnx(path)) {
+            runeline::export_onnx(path, lines_.trainer(), lines_.line_format());
+        } else {
+            runeline::save_model(path, lines_.trainer(), lines_.line_format());
+        }
     }
 
     void save_checkpoint(const std::string& path, const runeline::CheckpointNotes& notes) const override {
@@ -110,10 +116,16 @@ public:
 
 private:
     static runeline::LineNetwork<Device> network_of(const TrainingJob& job) {
-        if (!job.from.empty()) {
-            return runeline::from_model<runeline::AnyNet, Device>(
-                job.from == "builtin" ? runeline::ModelFile(builtin_model(), "the built-in model")
-                                      : runeline::ModelFile(job.from));
+        if (const auto* imported = std::get_if<runeline::ImportedRecognizer>(&job.from)) {
+            return runeline::from_model<Device>(imported->graph, imported->lines);
+        }
+        if (const auto* file = std::get_if<runeline::ModelFile>(&job.from)) {
+            runeline::LineNetwork<Device> network = runeline::from_model<runeline::AnyNet, Device>(*file);
+            if (job.takes_weights_alone) {
+                network.alphabet = runeline::Alphabet();
+                network.preprocessing.trims_margins = job.trims_margins;
+            }
+            return network;
         }
         const KnownNetwork<Device> known = *find_network<Device>(job.net);
         const auto blueprint = [known](const runeline::LineFormat& lines, std::uint64_t seed) {
@@ -155,27 +167,41 @@ public:
         return [finder](const runeline::ImageView& picture) { return (*finder)(picture); };
     }
 
+    FindLines line_finder(const runeline::ModelFile& file) override {
+        using Finder = runeline::LineFinder<Device, runeline::Limited<>>;
+        const auto finder = std::make_shared<Finder>(file, runeline::Limited<>(limit_), device_);
+        return [finder](const runeline::ImageView& picture) { return (*finder)(picture); };
+    }
+
     JudgeDirection direction_classifier(const runeline::ImportedDirectionClassifier& imported) override {
         using Classifier = runeline::DirectionClassifier<Device, runeline::Limited<>>;
         const auto classifier = std::make_shared<Classifier>(imported, runeline::Limited<>(limit_), device_);
         return [classifier](const runeline::ImageView& line) { return (*classifier)(line); };
     }
 
-    std::vector<runeline::NpyArray> run(const runeline::ImportedGraph& graph, runeline::WeightStorage storage,
-                                        const runeline::View<const float>& input) override {
-        runeline::Runner runner(graph.model(device_, storage, limit_), runeline::Limited<>(limit_), device_);
-        runner(input);
-        std::vector<runeline::NpyArray> outputs(graph.output_names().size());
-        for (std::size_t index = 0; index < outputs.size(); ++index) {
-            const auto output = runner.output(index);
-            runeline::Index span = 1;
-            for (int axis = 0; axis < output.rank(); ++axis) {
-                span += (output.extent(axis) - 1) * output.stride(axis);
-            }
-            outputs[index] = {std::vector<float>(runeline::detail::to_size(span)), output.extents(), output.strides()};
-            device_.download(outputs[index].values.data(), output.data(), runeline::detail::float_bytes(span));
+    std::vector<NamedOutput> run(const RunnableNetwork& network, runeline::WeightStorage storage,
+                                 std::span<const runeline::Feed> inputs) override {
+        const auto model = std::visit([&](const auto& held) { return held.model(device_, storage, limit_); }, network);
+        runeline::Runner runner(model, runeline::Limited<>(limit_), device_);
+        runner(inputs);
+        std::vector<NamedOutput> outputs;
+        for (const std::string& name : model.output_names()) {
+            const auto output = runner.output(outputs.size());
+            std::vector<float> values(static_cast<std::size_t>(output.extents().elements()));
+            device_.download(values.data(), output.data(), std::span(values).size_bytes());
+            outputs.push_back({name, {std::move(values), output.extents(), output.strides()}});
         }
         return outputs;
+    }
+
+    TimedNetwork timed(const RunnableNetwork& network, runeline::WeightStorage storage) override {
+        const auto model = std::visit([&](const auto& held) { return held.model(device_, storage, limit_); }, network);
+        const auto runner = std::make_shared<runeline::Runner<Device, runeline::Limited<>>>(
+            model, runeline::Limited<>(limit_), device_);
+        return {model.weights_bytes(), [runner](const runeline::View<const float>& batch) {
+                    (*runner)(batch);
+                    runner->device().synchronize();
+                }};
     }
 
     std::unique_ptr<Training> training(TrainingJob job, const Ranks& ranks) override {

@@ -5,6 +5,7 @@
 #include "networks.hpp"
 #include "runeline/memory/traced.hpp"
 #include "runeline/train/losses.hpp"
+#include "shape_flag.hpp"
 
 namespace cli {
 
@@ -17,9 +18,9 @@ public:
           limit_(limit_bytes),
           known_(find_network<Device>(job.network)),
           blueprint_(find_blueprint()),
-          shape_(job.shape.value_or(usual_shape())),
+          shape_(chosen_shape()),
           output_(blueprint_.output_shape(shape_)) {
-        runeline::detail::require(output_.w > 0, "an input ", shape_.w, " wide leaves this network no output");
+        runeline::require(output_.w > 0, "an input ", shape_.w, " wide leaves this network no output");
     }
 
     [[nodiscard]] PlanReport report() const {
@@ -60,10 +61,11 @@ private:
                                   job_.classes.value_or(known_->classes), 0, storage});
     }
 
-    [[nodiscard]] runeline::Shape usual_shape() const {
-        const runeline::Input& input = blueprint_.options().input;
-        return known_ ? known_->shape
-                      : runeline::Shape{1, input.channels, input.height, input.width == 0 ? 800 : input.width};
+    [[nodiscard]] runeline::Shape chosen_shape() const {
+        if (job_.shape) {
+            return *job_.shape;
+        }
+        return known_ ? known_->shape : usual_shape(blueprint_.options().input);
     }
 
     /// The plan is for labels as long as can fit, and so is the step that is timed.
@@ -72,7 +74,7 @@ private:
         for (runeline::Index frame = 0; frame < output_.w && job_.times; ++frame) {
             longest.push_back(static_cast<runeline::Label>(std::min(1 + frame % 2, output_.c - 1)));
         }
-        const std::vector<runeline::Labels> targets(job_.times ? runeline::detail::to_size(shape_.n) : 0, longest);
+        const std::vector<runeline::Labels> targets(job_.times ? static_cast<std::size_t>(shape_.n) : 0, longest);
         return report_training(runeline::CtcLoss{targets});
     }
 
@@ -94,19 +96,13 @@ private:
 
     [[nodiscard]] Allocator allocator() const { return Allocator(runeline::Timing::on, runeline::Limited<>(limit_)); }
 
-    /// Each step's least time in five calls, on noise whose samples overlap in memory.
+    /// Each step's least time in five calls.
     [[nodiscard]] runeline::Trace quickest(const Allocator& traced,
                                            const std::function<void(const runeline::View<const float>&)>& call) const {
-        runeline::Random random(0);
-        std::vector<float> noise(runeline::detail::to_size(shape_.n + shape_.elements() / shape_.n));
-        std::generate(noise.begin(), noise.end(), [&] { return random.uniform(-1, 1); });
-        const auto dense = runeline::detail::view_of(runeline::Tensor<const float>{noise.data(), shape_},
-                                                     blueprint_.options().input.kind);
-        runeline::Extents strides = dense.strides();
-        strides[0] = 1;
+        const NoiseBatch noise(shape_, blueprint_.options().input.kind);
         runeline::Trace best;
         for (int round = 0; round < 5; ++round) {
-            call({noise.data(), dense.extents(), strides});
+            call(noise.view());
             best = round == 0 ? traced.trace() : best;
             for (std::size_t step = 0; step < best.steps.size(); ++step) {
                 best.steps[step].seconds = std::min(best.steps[step].seconds, traced.trace().steps[step].seconds);

@@ -12,7 +12,7 @@ inline runeline::TextEncoding encoding_of_flag(const std::string& name) {
     try {
         return name.empty() ? runeline::TextEncoding() : runeline::encoding_named(name);
     } catch (const runeline::InvalidInput& error) {
-        throw UsageError(runeline::detail::message("--encoding: ", error.what()));
+        throw UsageError(runeline::message("--encoding: ", error.what()));
     }
 }
 

@@ -12,6 +12,7 @@ public:
         arguments.text("DATA", data_, "A labelled set: a folder, a list or an LMDB database", Presence::required);
         arguments.text("--report", report_, "Write the worst lines, with their images, into this HTML file",
                        Presence::optional);
+        arguments.flag("--ignore-case", ignores_case_, "Count capitals and small letters as the same");
         flags_.declare(arguments);
     }
 
@@ -19,23 +20,18 @@ public:
     int run(const Common& common) override {
         const std::unique_ptr<Backend> backend = open_backend(common);
         const runeline::LabelledSet set = runeline::read_labelled_set(data_, flags_.imported.encoding());
-        print_note(runeline::detail::message("Read ", data_, " as ", set.form(), "."));
+        print_note(runeline::message("Read ", data_, " as ", set.form(), "."));
         std::optional<Output> report;
         if (!report_.empty()) {
             report.emplace(report_, OutputKind::report, common.given);
         }
-        const Score score = LineReader(flags_, *backend).score(set);
+        const Score score = LineReader(flags_, *backend).score(set, ignores_case_);
         print_left_out("Left out", score.problems);
-        runeline::detail::require(score.rates.samples() > 0, data_, ": none of its images could be read");
+        runeline::require(score.rates.samples() > 0, data_, ": none of its images could be read");
         if (report) {
             report->write(html_report(score, set, "Errors on " + data_));
         }
-        JsonObject object;
-        score.add_to(object);
-        print_result(common.json ? object.finish() : score.summary());
-        for (const std::string& line : common.json ? std::vector<std::string>() : score.details()) {
-            print_result(line);
-        }
+        score.print(common.json);
         return score.problems.empty() ? exit_done : exit_failure;
     }
 
@@ -43,6 +39,7 @@ private:
     std::string data_;
     std::string report_;
     ReaderFlags flags_;
+    bool ignores_case_ = false;
 };
 
 }  // namespace

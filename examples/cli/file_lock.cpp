@@ -1,12 +1,21 @@
 #include "file_lock.hpp"
 
-#include "runeline/io/file.hpp"
+#include <fcntl.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "runeline/core/error.hpp"
+#include "runeline/core/path.hpp"
 
 #if defined(_WIN32)
+#include <io.h>
 #include <share.h>
+#include <sys/stat.h>
 #else
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #endif
 
 namespace cli {
@@ -32,7 +41,7 @@ void remove_locked(const fs::path& /*path*/, int file) {
 
 #else
 
-/// False if the last holder removed the file between its opening and its locking.
+/// Whether `path` still names `file`, which the last holder may have removed between its opening and its locking.
 bool is_still_named(int file, const fs::path& path) {
     struct stat opened {};
     struct stat named {};
@@ -75,14 +84,14 @@ void remove_locked(const fs::path& path, int file) {
 }  // namespace
 
 FileLock::FileLock(const fs::path& path) {
-    const fs::path guarded = rl::detail::written_path(path);
+    const fs::path guarded = rl::written_path(path);
     hidden_ = guarded.parent_path() / ".";
     hidden_ += guarded.filename();
     hidden_ += ".runeline";
     descriptor_ = open_locked(hidden_);
     if (descriptor_ < 0 && errno != EWOULDBLOCK) {
-        const std::string cause = rl::detail::system_cause();
-        rl::detail::refuse_file(rl::detail::path_text(hidden_), "cannot make this lock file: ", cause);
+        const std::string cause = std::generic_category().message(errno);
+        rl::throw_file_error(rl::path_text(hidden_), "cannot make this lock file: ", cause);
     }
 }
 
@@ -94,7 +103,7 @@ FileLock::~FileLock() {
 
 void FileLock::require_held(const std::string& name) const {
     if (!is_held()) {
-        rl::detail::refuse_file(name, "another run is writing it. Wait for that one to end, or choose another name");
+        rl::throw_file_error(name, "another run is writing it. Wait for that one to end, or choose another name");
     }
 }
 

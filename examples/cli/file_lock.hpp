@@ -17,7 +17,7 @@ public:
     FileLock& operator=(const FileLock&) = delete;
     ~FileLock();
 
-    /// False if another process has it.
+    /// Whether this process has the lock, and not another.
     [[nodiscard]] bool is_held() const { return descriptor_ >= 0; }
 
     /// @throws runeline::FileError about `name` if another process has it.

@@ -2,7 +2,11 @@
 #include "console.hpp"
 #include "device_backend.hpp"
 #include "gpu_survey.hpp"
+#include "runeline/cuda/survey.cuh"
 #include "runeline/runeline.cuh"
+#ifdef RUNELINE_HAS_CUDNN
+#include "runeline/cudnn/survey.cuh"
+#endif
 #ifdef RUNELINE_TOOL_HAS_NCCL
 #include "runeline/train/nccl.cuh"
 #endif
@@ -15,7 +19,7 @@ namespace rl = runeline;
 template <class Device>
 rl::Communicator<Device> connect_gpus([[maybe_unused]] const Ranks& ranks, [[maybe_unused]] const Device& device) {
 #ifdef RUNELINE_TOOL_HAS_NCCL
-    return rl::Nccl::among(ranks, device, std::chrono::duration<double>(ranks.timeout_seconds));
+    return rl::Nccl::among(ranks, device, ranks.patience);
 #else
     throw rl::Error("several ranks on GPUs need NCCL, and the tool was built without it; install it and build again");
 #endif
@@ -36,7 +40,7 @@ void note_fallbacks(const rl::Cuda<rl::Cudnn>& device) {
 
 template <class Device>
 std::unique_ptr<Backend> open_engine(const Common& common) {
-    const Device device({static_cast<int>(common.gpu), common.tf32 ? rl::Precision::tf32 : rl::Precision::full});
+    const Device device({static_cast<int>(common.gpu), common.precision()});
     for (const std::string& warning : device.warnings()) {
         cli::print_warning(warning);
     }
@@ -54,19 +58,17 @@ std::unique_ptr<Backend> open_gpu_backend(const Common& common) {
 #ifdef RUNELINE_HAS_CUDNN
     return open_engine<rl::Cuda<rl::Cudnn>>(common);
 #else
-    rl::detail::fail_to_open(rl::detail::diagnose_cudnn({}), {}, static_cast<int>(common.gpu));
+    const rl::GpuSurvey without_cudnn;
+    throw without_cudnn.open_error(without_cudnn.cudnn(), static_cast<int>(common.gpu));
 #endif
 }
 
-GpuSurvey survey_gpus() {
-    GpuSurvey survey{rl::detail::gpu::inspect_machine(), {}, {}};
-    for (int ordinal = 0; ordinal < survey.machine.devices; ++ordinal) {
-        survey.cards.push_back(rl::detail::gpu::inspect_card(ordinal));
-    }
+rl::GpuSurvey survey_machine() {
 #ifdef RUNELINE_HAS_CUDNN
-    survey.cudnn = rl::detail::gpu::VendorLibraries().facts();
+    return rl::survey_gpus_and_cudnn();
+#else
+    return rl::survey_gpus();
 #endif
-    return survey;
 }
 
 }  // namespace cli

@@ -2,26 +2,19 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "command.hpp"
-#include "runeline/cudnn/diagnosis.hpp"
+#include "runeline/cuda/survey.hpp"
 
 namespace cli {
 
-/// As they are made, the facts are those of a build without CUDA.
-struct GpuSurvey {
-    runeline::detail::CudaFacts machine;
-    std::vector<runeline::detail::CardFacts> cards;
-    runeline::detail::CudnnFacts cudnn;
-};
-
-/// Defined by gpu_backend.cu, or by no_gpu_backend.cpp in a build without CUDA.
-GpuSurvey survey_gpus();
+/// What this build and this machine have of CUDA. gpu_backend.cu defines it, or no_gpu_backend.cpp without CUDA.
+runeline::GpuSurvey survey_machine();
 
 class Backend;
 
-/// Defined by gpu_backend.cu, or by no_gpu_backend.cpp in a build without CUDA.
+/// Opens the GPU that the flags name.
+/// @throws runeline::CudaError with the cause if it cannot be used.
 std::unique_ptr<Backend> open_gpu_backend(const Common& common);
 
 }  // namespace cli

@@ -1,6 +1,6 @@
 // The page of `eval --report`.
 #include "output_kind.hpp"
-#include "runeline/data/canvas.hpp"
+#include "runeline/io/png.hpp"
 #include "runeline/nn/fit_image.hpp"
 #include "runeline/text/markup.hpp"
 #include "score.hpp"
@@ -9,8 +9,8 @@ namespace cli {
 namespace {
 
 namespace rl = runeline;
-using rl::detail::escape_markup;
-using rl::detail::message;
+using rl::escape_markup;
+using rl::message;
 
 constexpr std::string_view page_style = R"(<style>
 body { font-family: sans-serif; margin: 2em; color: #1b1b1b }
@@ -37,47 +37,43 @@ std::string base64(std::string_view bytes) {
     return text;
 }
 
-/// At most 64 pixels high, which keeps the page small.
+/// The image scaled to at most 64 pixels high, which keeps the page small.
 rl::Image thumbnail(const rl::Image& image) {
     const rl::Index height = std::min<rl::Index>(image.height, 64);
     const rl::Index width = std::max<rl::Index>(image.width * height / image.height, 1);
     const rl::Index channels = channels_of(image.format);
-    std::vector<float> planes(rl::detail::to_size(channels * height * width));
+    std::vector<float> planes(static_cast<std::size_t>(channels * height * width));
     const rl::View<float> view(planes.data(), {channels, height, width});
     rl::fit_image(image, {height, image.format, false}, view);
-    rl::Image small = rl::Image::filled(width, height, image.format);
+    rl::Image scaled = rl::Image::filled(width, height, image.format);
     for (rl::Index index = 0; index < std::ssize(planes); ++index) {
         const rl::Index pixel = index / channels;
-        small.pixels[rl::detail::to_size(index)] =
-            rl::detail::to_pixel(255 * view(index % channels, pixel / width, pixel % width));
+        scaled.pixels[static_cast<std::size_t>(index)] = static_cast<std::uint8_t>(
+            std::lround(255 * std::clamp(view(index % channels, pixel / width, pixel % width), 0.0F, 1.0F)));
     }
-    return small;
+    return scaled;
 }
 
-/// One side of a comparison, with its edited characters marked. `absent` is the edit that takes none of them.
-std::string marked(std::u32string_view text, const std::vector<rl::detail::Edit>& edits, rl::detail::Edit absent) {
+/// One side of a comparison as HTML, with its edited characters marked.
+std::string marked(const std::vector<rl::CharacterPair>& pairs, std::string rl::CharacterPair::*side) {
     std::string html;
-    for (const rl::detail::Edit edit : edits) {
-        if (edit != absent) {
-            const std::string character = escape_markup(rl::detail::encode_utf8(text.substr(0, 1)));
-            html += edit == rl::detail::Edit::match ? character : message("<mark>", character, "</mark>");
-            text.remove_prefix(1);
-        }
+    for (const rl::CharacterPair& pair : pairs) {
+        const std::string character = escape_markup(pair.*side);
+        html +=
+            character.empty() || pair.truth == pair.prediction ? character : message("<mark>", character, "</mark>");
     }
     return html;
 }
 
-std::string section_of(const WrongLine& line, const rl::LabelledSet& set) {
-    const std::u32string truth = rl::detail::decode_utf8(set.text(line.sample));
-    const std::u32string read = rl::detail::decode_utf8(line.prediction);
-    const std::vector<rl::detail::Edit> edits = rl::detail::edits_between(truth, read);
+std::string section_of(const WrongLine& line, const Score& score, const rl::LabelledSet& set) {
+    const std::vector<rl::CharacterPair> pairs =
+        rl::align_characters(score.counted(set.text(line.sample)), line.prediction);
     return message("<section><small>", escape_markup(set.name(line.sample)), ": ", line.edits,
                    line.edits == 1 ? " edit" : " edits", ", confidence ", percent(line.confidence),
                    "</small><br>\n<img alt=\"the line\" src=\"data:image/png;base64,",
-                   base64(rl::detail::encode_png(thumbnail(set.image(line.sample)))),
-                   "\">\n<pre>truth: <span class=\"truth\">", marked(truth, edits, rl::detail::Edit::insertion),
-                   "</span></pre>\n<pre>read:  <span class=\"read\">", marked(read, edits, rl::detail::Edit::deletion),
-                   "</span></pre></section>\n");
+                   base64(rl::to_png(thumbnail(set.image(line.sample)))), "\">\n<pre>truth: <span class=\"truth\">",
+                   marked(pairs, &rl::CharacterPair::truth), "</span></pre>\n<pre>read:  <span class=\"read\">",
+                   marked(pairs, &rl::CharacterPair::prediction), "</span></pre></section>\n");
 }
 
 }  // namespace
@@ -85,12 +81,12 @@ std::string section_of(const WrongLine& line, const rl::LabelledSet& set) {
 std::string html_report(const Score& score, const rl::LabelledSet& set, const std::string& title) {
     std::string page = message(html_report_start, escape_markup(title), "</title>\n", page_style, "<h1>",
                                escape_markup(title), "</h1>\n<p>", score.summary(), "</p>\n<ul>\n");
-    for (const std::string& detail : score.details()) {
-        page += message("<li>", escape_markup(detail), "</li>\n");
+    for (const std::string& line : score.details()) {
+        page += message("<li>", escape_markup(line), "</li>\n");
     }
     page += message("</ul>\n<h2>", score.worst.empty() ? "No line is wrong" : "The worst lines", "</h2>\n");
     for (const WrongLine& line : score.worst) {
-        page += section_of(line, set);
+        page += section_of(line, score, set);
     }
     page += score.problems.empty() ? "" : "<h2>Left out</h2>\n";
     for (const std::string& problem : score.problems) {

@@ -1,11 +1,22 @@
 #include "hypothesis_printer.hpp"
+#include "runeline/io/subtitles.hpp"
 
 #include "console.hpp"
 
 namespace cli {
 
 namespace rl = runeline;
-using rl::detail::message;
+using rl::message;
+
+void TimedText::print(std::size_t item, std::span<const rl::AlignedWord> words) const {
+    const std::vector<rl::Cue> cues = rl::cues_of(words, frame_seconds);
+    const std::string name = numbers_items ? message(recording, "-", item) : recording;
+    const std::string text = format == "ctm" ? rl::to_ctm(words, frame_seconds, name)
+                                             : (format == "srt" ? rl::to_srt(cues) : rl::to_webvtt(cues));
+    if (!text.empty()) {
+        print_result(std::string_view(text).substr(0, text.size() - 1));
+    }
+}
 
 std::string HypothesisPrinter::text_of(std::span<const rl::Label> labels) const {
     if (alphabet) {
@@ -50,9 +61,13 @@ std::string HypothesisPrinter::json_of(const rl::Hypothesis& hypothesis, const W
 }
 
 void HypothesisPrinter::print_timings(std::size_t item, const rl::Hypothesis& hypothesis, const Words& words) const {
+    if (timed_text) {
+        timed_text->print(item, words);
+        return;
+    }
     const auto print_line = [&](const auto& part, const std::string& text) {
-        print_result(message(item, '\t', part.start, '\t', part.end, '\t', rl::detail::number_text(part.confidence, 3),
-                             '\t', text));
+        print_result(
+            message(item, '\t', part.start, '\t', part.end, '\t', rl::number_text(part.confidence, 3), '\t', text));
     };
     if (alphabet) {
         for (const rl::AlignedWord& word : words) {
@@ -80,7 +95,7 @@ void HypothesisPrinter::print(std::size_t item, const rl::Hypotheses& hypotheses
     }
     if (hypotheses.empty()) {
         const std::string free = hypotheses.unconstrained ? text_of(hypotheses.unconstrained->labels) : "";
-        print_note(message("item ", item, ": no match; without the constraint it reads ", rl::detail::in_quotes(free)));
+        print_note(message("item ", item, ": no match; without the constraint it reads ", rl::in_quotes(free)));
     }
     if (!timings && !lists_several) {
         print_result(hypotheses.empty() ? "" : text_of(hypotheses[0].labels));

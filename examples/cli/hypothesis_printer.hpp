@@ -10,12 +10,24 @@
 
 namespace cli {
 
+/// Words with their times in seconds, as subtitles or as CTM.
+struct TimedText {
+    /// "srt", "vtt" or "ctm".
+    std::string format;
+    double frame_seconds = 0;
+    std::string recording;
+    bool numbers_items = false;
+
+    void print(std::size_t item, std::span<const runeline::AlignedWord> words) const;
+};
+
 struct HypothesisPrinter {
-    /// Without one, the text is the class numbers.
+    /// Without an alphabet, the text is the class numbers.
     std::optional<runeline::Alphabet> alphabet;
     bool json = false;
     bool timings = false;
     bool lists_several = false;
+    std::optional<TimedText> timed_text;
 
     void print(std::size_t item, const runeline::Hypotheses& hypotheses) const;
     void print_alignment(std::size_t item, const runeline::Alignment& alignment) const;

@@ -16,8 +16,7 @@ rl::PerChannel per_channel(const char* flag, const std::vector<double>& given, c
         return static_cast<float>(given[0]);
     }
     if (given.size() != 3) {
-        throw UsageError(
-            rl::detail::message(flag, " takes one number, or three with commas between them; got ", given.size()));
+        throw UsageError(rl::message(flag, " takes one number, or three with commas between them; got ", given.size()));
     }
     return {static_cast<float>(given[0]), static_cast<float>(given[1]), static_cast<float>(given[2])};
 }
@@ -28,9 +27,14 @@ void ImportFlags::declare(Arguments& arguments) {
     arguments.text("--alphabet", alphabet_, "An ONNX model's symbols; by default those in its metadata",
                    Presence::optional);
     declare_encoding(arguments, encoding_);
-    arguments.optional_integer("--blank", blank_,
-                               "Its blank's class, -1 being the last; by default the alphabet or the network tells",
-                               {INT32_MIN, INT32_MAX});
+    declare_preprocessing(arguments);
+}
+
+void ImportFlags::declare_preprocessing(Arguments& arguments) {
+    arguments.optional_integer(
+        "--blank", blank_,
+        "An ONNX model's blank class, -1 being the last; by default the alphabet or the network tells",
+        {INT32_MIN, INT32_MAX});
     arguments.choice("--pixels", pixels_, "The channels that it takes", {"grey", "rgb", "bgr"});
     arguments.optional_integer("--height", height_, "The height that its lines are scaled to", {1, 1024});
     arguments.optional_integer("--width", width_, "Stretch or squeeze every line to this width",
@@ -72,9 +76,13 @@ rl::TextEncoding ImportFlags::encoding() const {
     return encoding_of_flag(encoding_);
 }
 
+bool ImportFlags::any() const {
+    return !alphabet_.empty() || !pixels_.empty() || blank_ || height_ || width_ || pad_width_ || !mean_.empty() ||
+           !deviation_.empty();
+}
+
 void ImportFlags::require_none() const {
-    if (!alphabet_.empty() || !pixels_.empty() || blank_ || height_ || width_ || pad_width_ || !mean_.empty() ||
-        !deviation_.empty()) {
+    if (any()) {
         throw UsageError(
             "--alphabet, --blank and the preprocessing flags are for an ONNX model; a model file has its own. --allow "
             "limits the characters");

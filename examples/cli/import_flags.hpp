@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "runeline/io/onnx_lines.hpp"
+#include "score_flags.hpp"
 
 namespace cli {
 
@@ -10,10 +11,28 @@ class ImportFlags {
 public:
     void declare(Arguments& arguments);
 
+    /// For a command that has its own --alphabet and --encoding, and passes those to `set_alphabet`.
+    void declare_preprocessing(Arguments& arguments);
+
+    void set_alphabet(const std::string& file, const std::string& encoding) {
+        alphabet_ = file;
+        encoding_ = encoding;
+    }
+
     [[nodiscard]] runeline::ImportedRecognizer import(const runeline::OnnxFile& file) const;
 
-    /// Also that of a labelled set.
+    /// The encoding that --encoding names, for the alphabet and for a labelled set.
     [[nodiscard]] runeline::TextEncoding encoding() const;
+
+    /// For a command that may be given scores in place of a model.
+    void pass_alphabet_to(ScoreFlags& scores) const {
+        scores.alphabet = alphabet_;
+        scores.encoding = encoding_;
+        scores.blank = blank_;
+    }
+
+    /// Whether any but the encoding is given.
+    [[nodiscard]] bool any() const;
 
     /// @throws UsageError if any but the encoding is given.
     void require_none() const;

@@ -1,14 +1,15 @@
 #include "line_reader.hpp"
 
-#include "builtin_model.hpp"
+#include "model_argument.hpp"
 #include "runeline/io/image_file.hpp"
+#include "runeline/io/network_file.hpp"
 
 namespace cli {
 
 namespace rl = runeline;
 
 void ReaderFlags::declare(Arguments& arguments) {
-    arguments.text("--model", model, "A model file or an ONNX file; by default the built-in one for printed Latin text",
+    arguments.text("--model", model, "A model file or an ONNX file; by default the built-in one for Latin text",
                    Presence::optional);
     arguments.flag("--half", half, "Keep the weights in half precision");
     imported.declare(arguments);
@@ -22,14 +23,13 @@ rl::WeightStorage ReaderFlags::storage() const {
 std::unique_ptr<Recognition> ReaderFlags::open(Backend& backend) const {
     const rl::DecoderOptions decoding = search.options();
     const rl::RecognizerOptions options{decoding.beam, decoding.n_best, positions, decoding.pruning, storage()};
-    rl::detail::ByteSource source =
-        model.empty() ? rl::detail::ByteSource(builtin_model(), "the built-in model") : rl::detail::ByteSource(model);
+    const rl::NetworkFile file = open_model_argument(model.empty() ? "builtin" : model);
     std::unique_ptr<Recognition> recognition;
-    if (rl::detail::is_onnx(source)) {
-        recognition = backend.recognition(imported.import(rl::OnnxFile(std::move(source), model)), options);
+    if (const auto* const onnx = std::get_if<rl::OnnxFile>(&file)) {
+        recognition = backend.recognition(imported.import(*onnx), options);
     } else {
         imported.require_none();
-        recognition = backend.recognition(rl::ModelFile(rl::detail::SafetensorsReader(std::move(source))), options);
+        recognition = backend.recognition(std::get<rl::ModelFile>(file), options);
     }
     recognition->scorer() = search.scorer_for(recognition->line_format().alphabet);
     return recognition;
@@ -50,7 +50,7 @@ rl::Image LineReader::open(const rl::LabelledSet& set, rl::Index sample, LineRes
         rl::scaled_width(image, recognition_->line_format().preprocessing);
         return image;
     } catch (const rl::InvalidInput& error) {
-        result.error = rl::detail::message(set.name(sample), ": ", error.what());
+        result.error = rl::message(set.name(sample), ": ", error.what());
     } catch (const rl::FileError& error) {
         result.error = error.what();
     }
@@ -65,8 +65,7 @@ void LineReader::read_singly(const rl::LabelledSet& set, rl::Index first, const 
                 results[index].reading = recognition_->read(std::span(&image, 1))[0];
             }
         } catch (const rl::OutOfMemory& error) {
-            results[index].error =
-                rl::detail::message(set.name(first + static_cast<rl::Index>(index)), ": ", error.what());
+            results[index].error = rl::message(set.name(first + static_cast<rl::Index>(index)), ": ", error.what());
         }
     }
 }
@@ -104,17 +103,10 @@ void LineReader::read(const rl::LabelledSet& set, const Report& report) {
     }
 }
 
-LineResult LineReader::align(const rl::LabelledSet& set, const std::string& text) {
-    LineResult result;
-    if (const rl::Image image = open(set, 0, result); result.error.empty()) {
-        result.reading = rl::detail::naming_file(set.name(0), [&] { return recognition_->align(image, text); });
-    }
-    return result;
-}
-
-Score LineReader::score(const rl::LabelledSet& set) {
+Score LineReader::score(const rl::LabelledSet& set, bool ignores_case) {
     Score result{{}, set.problems(), 0, lists_several_ ? std::optional(rl::ErrorRates()) : std::nullopt};
     result.missing = rl::MissingSymbols(recognition_->line_format().alphabet);
+    result.ignores_case = ignores_case;
     read(set, [&](rl::Index sample, const LineResult& line) {
         if (line.error.empty()) {
             result.add(sample, set.text(sample), line.reading);
@@ -122,7 +114,7 @@ Score LineReader::score(const rl::LabelledSet& set) {
             result.problems.push_back(line.error);
         }
     });
-    if (warns_ && !result.missing.counts().empty()) {
+    if (std::exchange(warns_, false) && !result.missing.counts().empty()) {
         print_warning(result.missing_text());
     }
     return result;

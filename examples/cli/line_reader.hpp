@@ -1,4 +1,4 @@
-// Reads many image files with one model, for `read`, `eval` and `train`.
+// Reads many image files with one model, for `eval`, `quantize` and `train`.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +17,7 @@ namespace cli {
 
 /// The flags that choose a model and a decoder.
 struct ReaderFlags {
-    /// Empty for the built-in model.
+    /// The model's path; empty for the built-in model.
     std::string model;
     ImportFlags imported = {};
     SearchFlags search = {};
@@ -28,13 +28,13 @@ struct ReaderFlags {
 
     [[nodiscard]] runeline::WeightStorage storage() const;
 
-    /// With its scorer.
+    /// Loads the model, and gives it the scorer that the flags ask for.
     [[nodiscard]] std::unique_ptr<Recognition> open(Backend& backend) const;
 };
 
 struct LineResult {
     runeline::Reading reading;
-    /// Empty if the image could be read.
+    /// Why the image could not be read; empty if it could.
     std::string error;
 };
 
@@ -48,12 +48,11 @@ public:
     /// Reports each image's result or error, in order. The labels are not used.
     void read(const runeline::LabelledSet& set, const Report& report);
 
-    /// Places a known text in the set's first line.
-    LineResult align(const runeline::LabelledSet& set, const std::string& text);
+    [[nodiscard]] runeline::TextScorer& scorer() { return recognition_->scorer(); }
 
-    /// Images that cannot be read join the set's problems. A reader that was made from flags warns of symbols that the
-    /// model lacks; a validation's would only repeat that.
-    Score score(const runeline::LabelledSet& set);
+    /// Images that cannot be read join the set's problems. A reader that was made from flags warns once of symbols that
+    /// the model lacks; a validation's would only repeat that.
+    Score score(const runeline::LabelledSet& set, bool ignores_case = false);
 
 private:
     /// An image that fails is left empty, with its error in `result`.

@@ -10,13 +10,13 @@
 #include "console.hpp"
 #include "runeline/core/error.hpp"
 #include "runeline/core/version.hpp"
-#include "runeline/memory/system.hpp"
+#include "runeline/memory/source.hpp"
 #include "runeline/text/number.hpp"
 
 namespace cli {
 namespace {
 
-using runeline::detail::message;
+using runeline::message;
 
 /// "512M", "1.5 GiB" or a number of bytes. Units are powers of 1,024.
 std::optional<std::size_t> parse_bytes(std::string text) {
@@ -27,7 +27,7 @@ std::optional<std::size_t> parse_bytes(std::string text) {
     text.resize(text.size() - (power == 0 ? 0 : 1));
     text.erase(text.find_last_not_of(' ') + 1);
     text.erase(0, text.find_first_not_of(' '));
-    const double bytes = std::ldexp(runeline::detail::parse_decimal(text).value_or(0), 10 * static_cast<int>(power));
+    const double bytes = std::ldexp(runeline::parse_decimal(text).value_or(0), 10 * static_cast<int>(power));
     return bytes >= 1 && bytes <= 0x1p60 ? std::optional(static_cast<std::size_t>(bytes)) : std::nullopt;
 }
 
@@ -72,7 +72,7 @@ public:
 
     void optional_number(const char* name, std::optional<double>& value, const char* help, Range range) override {
         const auto parse = [name, range, &value](const std::string& given) {
-            value = within(range, runeline::detail::parse_decimal(given), name, "a number", given);
+            value = within(range, runeline::parse_decimal(given), name, "a number", given);
         };
         application_.add_option_function<std::string>(name, parse, help)->type_name("X");
     }
@@ -81,7 +81,7 @@ public:
         const auto parse = [name, range, &values](const std::string& given) {
             std::istringstream items(given + ",");
             for (std::string item; std::getline(items >> std::ws, item, ',');) {
-                values.push_back(within(range, runeline::detail::parse_decimal(item), name, "a number", item));
+                values.push_back(within(range, runeline::parse_decimal(item), name, "a number", item));
             }
         };
         application_.add_option_function<std::string>(name, parse, help)->type_name("X[,X...]");
@@ -93,7 +93,7 @@ public:
 
     void positive(const char* name, double& value, const char* help) override {
         const auto is_positive = [](const std::string& given) {
-            const bool accepted = runeline::detail::parse_decimal(given).value_or(0) > 0;
+            const bool accepted = runeline::parse_decimal(given).value_or(0) > 0;
             return accepted ? "" : message("expected a positive number, got \"", given, "\"");
         };
         application_.add_option(name, value, help)->check(is_positive)->capture_default_str();
@@ -126,7 +126,7 @@ private:
     template <class Target>
     CLI::Option* add_integer(const char* name, Target& value, const char* help, Range range) {
         const auto parse = [name, range, &value](const std::string& given) {
-            value = within(range, runeline::detail::parse_integer(given), name, "a whole number", given);
+            value = within(range, runeline::parse_integer(given), name, "a whole number", given);
         };
         return application_.add_option_function<std::string>(name, parse, help)->type_name("N");
     }
@@ -149,6 +149,11 @@ std::list<Entry> make_entries() {
     entries.push_back({"decode", "Decode CTC scores from a .npy file", make_decode()});
     entries.push_back({"plan", "Show the memory that a network needs, before running it", make_plan()});
     entries.push_back({"run", "Run an ONNX graph on .npy files", make_run()});
+    entries.push_back({"convert", "Save an ONNX recogniser or graph as a model file", make_convert()});
+    entries.push_back({"export", "Save a model as an ONNX file", make_export()});
+    entries.push_back({"quantize", "Make an 8-bit model, which is smaller and faster on a CPU", make_quantize()});
+    entries.push_back({"bench", "Time a model's warm calls, or each way to decode some scores", make_bench()});
+    entries.push_back({"tune", "Find a language model's weights on held-out data", make_tune()});
     entries.push_back({"compile-lm", "Turn an ARPA language model into a form that loads at once", make_compile_lm()});
     entries.push_back({"synth", "Render labelled lines to train on", make_synth()});
     entries.push_back({"doctor", "Say which devices can be used, and why not the others", make_doctor()});
@@ -161,6 +166,8 @@ void declare(CLI::App& application, Entry& entry) {
     parser.choice("--device", entry.common.device, "Where to compute", {"cpu", "cuda", "cudnn"});
     parser.integer("--gpu", entry.common.gpu, "Which GPU, among those that CUDA_VISIBLE_DEVICES leaves", {0, 65535});
     parser.flag("--tf32", entry.common.tf32, "Multiply on the GPU's tensor cores, to about three digits");
+    parser.flag("--fp16", entry.common.fp16, "Run on the GPU's tensor cores with 16-bit weights and activations");
+    parser.flag("--bf16", entry.common.bf16, "As --fp16, with fewer digits and the range of a float; it also trains");
     parser.integer("--threads", entry.common.threads, "Threads to use; 0 for all cores", {0, 1024});
     parser.size("--memory-limit", entry.common.memory_limit,
                 "The most for a network's weights, optimiser and activations; batches are split to fit");
@@ -185,7 +192,7 @@ void complete_arguments(CLI::App& subcommand, Entry& entry) {
     entry.common.given = arguments_given_to(subcommand);
 }
 
-/// For an allocation that failed without saying what it was for. The largest input is the likeliest reason.
+/// The message for an allocation that failed without saying what it was for. The largest input is the likeliest reason.
 std::string out_of_memory_text(const Entry& entry) {
     std::string largest;
     std::uintmax_t most_bytes = 0;
@@ -195,21 +202,31 @@ std::string out_of_memory_text(const Entry& entry) {
             const std::uintmax_t bytes = std::filesystem::file_size(value, is_no_file);
             if (argument.names_inputs() && !is_no_file && bytes > most_bytes) {
                 most_bytes = bytes;
-                largest = message(" Its largest input is ", value, ", of ", runeline::detail::bytes_text(bytes), ".");
+                largest = message(" Its largest input is ", value, ", of ", runeline::bytes_text(bytes), ".");
             }
         }
     }
-    const auto state = runeline::detail::host_memory_state(0);
+    const auto state = runeline::MemorySource().state();
     return message("out of memory: ", entry.name, " needs more than the ",
-                   state ? runeline::detail::bytes_text(state->free) + " that is free." : "system gives it.", largest,
+                   state ? runeline::bytes_text(state->free) + " that is free." : "system gives it.", largest,
                    " Free some memory, or use smaller inputs");
 }
 
-int run(Entry& entry) {
-    if (entry.common.device == "cpu" && entry.name != std::string_view("doctor") &&
-        (entry.common.gpu != 0 || entry.common.tf32)) {
-        throw UsageError("--gpu and --tf32 need --device cuda or --device cudnn");
+void check_gpu_flags(const Common& common, std::string_view command) {
+    const int precisions = (common.tf32 ? 1 : 0) + (common.fp16 ? 1 : 0) + (common.bf16 ? 1 : 0);
+    if (precisions > 1) {
+        throw UsageError("give only one of --tf32, --fp16 and --bf16");
     }
+    if (common.device == "cpu" && command != "doctor" && (common.gpu != 0 || precisions > 0)) {
+        throw UsageError("--gpu, --tf32, --fp16 and --bf16 need --device cuda or --device cudnn");
+    }
+    if (common.fp16 && command == "train") {
+        throw UsageError("--fp16 cannot train, since small gradients would vanish; use --bf16");
+    }
+}
+
+int run(Entry& entry) {
+    check_gpu_flags(entry.common, entry.name);
     const std::set<std::string_view> without_network{"decode", "compile-lm", "synth", "doctor"};
     if (entry.common.memory_limit != SIZE_MAX && without_network.count(entry.name) == 1) {
         print_warning(message("--memory-limit caps a network's memory, and ", entry.name, " runs none"));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "runeline/models/detector_file.hpp"
+#include "runeline/models/blueprint_file.hpp"
 #include "runeline/models/networks.hpp"
 
 namespace cli {
@@ -46,23 +46,13 @@ std::optional<KnownNetwork<Device>> find_network(std::string_view name) {
 
 template <class Device>
 runeline::Blueprint<Device> blueprint_in_file(const std::string& path, runeline::WeightStorage storage) {
-    namespace detail = runeline::detail;
     if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
-        detail::refuse_file(path,
-                            "there is no such file, and no network of that name: small, crnn, scene-gru, captcha, "
-                            "mobilenet-ssd or mlp");
+        runeline::throw_file_error(
+            path,
+            "there is no such file, and no network of that name: small, crnn, scene-gru, captcha, "
+            "mobilenet-ssd or mlp");
     }
-    return detail::naming_file(path, [&] {
-        detail::ByteSource source{std::filesystem::path(path)};
-        if (!detail::is_safetensors(source)) {
-            return detail::SsdTensors(detail::CaffeReader(std::move(source)).tensors()).blueprint<Device>(storage);
-        }
-        detail::SafetensorsReader reader(std::move(source));
-        if (!detail::holds_network(reader) && reader.tensors().count("conv1/dw.weight") == 1) {
-            return detail::SsdTensors(reader.tensors()).blueprint<Device>(storage);
-        }
-        return runeline::ModelFile(std::move(reader)).blueprint<runeline::AnyNet, Device>(storage);
-    });
+    return runeline::load_blueprint<Device>(path, storage);
 }
 
 }  // namespace cli

@@ -1,14 +1,14 @@
 #include "output.hpp"
 
 #include "console.hpp"
-#include "runeline/io/file.hpp"
+#include "runeline/core/file.hpp"
 
 namespace cli {
 namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::message;
+using rl::message;
 
 bool is_empty_file(const fs::path& file) {
     std::error_code absent;
@@ -40,7 +40,7 @@ std::string reader_of(const fs::path& file, const std::vector<GivenArgument>& gi
 }
 
 const std::string& writable(const std::string& path) {
-    static_cast<void>(rl::detail::AtomicFile(path));
+    static_cast<void>(rl::AtomicFile(path));
     return path;
 }
 
@@ -49,7 +49,12 @@ const std::string& writable(const std::string& path) {
 Output::Output(std::string path, OutputKind kind, const std::vector<GivenArgument>& given)
     : path_(std::move(path)), kind_(kind), lock_(writable(path_)) {
     if (const std::string reader = reader_of(path_, given); !reader.empty()) {
-        rl::detail::refuse_file(path_, "this is an input (", reader, "), which would be lost. Choose another name");
+        rl::throw_file_error(path_, "this is an input (", reader, "), which would be lost. Choose another name");
+    }
+    if (kind == OutputKind::model && names_onnx(path_)) {
+        rl::throw_file_error(
+            path_,
+            "this command writes a model file, which is not ONNX. Choose another name; `runeline export` writes ONNX");
     }
     lock_.require_held(path_);
     check_replaceable();
@@ -59,8 +64,8 @@ Output::Output(std::string path, OutputKind kind, const std::vector<GivenArgumen
 void Output::check_replaceable() const {
     if (std::error_code absent;
         fs::is_regular_file(path_, absent) && !is_empty_file(path_) && !is_own_output(path_, kind_)) {
-        rl::detail::refuse_file(path_, "this file would be lost, and it is not ", description_of(kind_),
-                                " that Runeline wrote. Choose another name, or remove it");
+        rl::throw_file_error(path_, "this file would be lost, and it is not ", description_of(kind_),
+                             " that Runeline wrote. Choose another name, or remove it");
     }
 }
 
@@ -69,14 +74,10 @@ void Output::write(std::string_view bytes) const {
     write_text(path_, bytes);
 }
 
-/// A run that is killed while it writes leaves one.
+/// Removes the temporary files of runs that were killed while they wrote this output.
 void Output::remove_partial_files(const std::vector<GivenArgument>& given) const {
     std::error_code ignored;
-    for (int attempt = 0;; ++attempt) {
-        const fs::path partial = rl::detail::partial_path(rl::detail::written_path(path_), attempt);
-        if (!fs::is_regular_file(fs::symlink_status(partial, ignored))) {
-            return;
-        }
+    for (const fs::path& partial : rl::AtomicFile::partial_files(path_)) {
         if (reader_of(partial, given).empty() && is_start_of_own_output(partial.string(), kind_)) {
             fs::remove(partial, ignored);
         }

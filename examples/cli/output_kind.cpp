@@ -1,69 +1,69 @@
 #include "output_kind.hpp"
 
-#include "runeline/io/compact_ngrams.hpp"
-#include "runeline/io/npy.hpp"
-#include "runeline/io/safetensors.hpp"
-#include "runeline/io/svg.hpp"
+#include "runeline/core/file.hpp"
+#include "runeline/io/file_kind.hpp"
 
 namespace cli {
 namespace {
 
 namespace rl = runeline;
 
-/// With its length and checksum.
+/// The PNG text chunk that marks a drawing, with its length and checksum.
 constexpr std::string_view drawing_chunk{"\0\0\0\x1DtEXtSoftware\0Runeline read --draw\xC6\xB7\x09\x23", 41};
-/// The signature and the header chunk come before it.
+/// The mark follows the PNG's signature and header chunk.
 constexpr std::size_t drawing_chunk_offset = 33;
 
-std::string first_bytes_of(const rl::detail::ByteSource& source, std::uint64_t count = 8192) {
-    return source.read_text(0, static_cast<std::size_t>(std::min(source.size(), count)));
-}
-
-/// The header is searched and not parsed, so that a damaged file is recognised too.
-bool has_format(const rl::detail::ByteSource& source, std::string_view format) {
-    return rl::detail::is_safetensors(source) &&
-           first_bytes_of(source, 8 + std::min(source.read_integer(0, 8), rl::detail::max_header_bytes))
-                   .find(rl::detail::message("\"format\":\"", format, "\"")) != std::string::npos;
-}
+constexpr std::size_t searched_bytes = 8192;
 
 }  // namespace
 
 const char* description_of(OutputKind kind) {
-    constexpr std::array descriptions{"a model file",       "a checkpoint",  "a training log",
-                                      "a plot of curves",   "a memory plot", "a report",
-                                      "a drawing of boxes", "an array",      "a compact language model"};
+    constexpr std::array descriptions{
+        "a model file", "a checkpoint",       "a training log", "a plot of curves",         "a memory plot",
+        "a report",     "a drawing of boxes", "an array",       "a compact language model", "an ONNX file"};
     return descriptions.at(static_cast<std::size_t>(kind));
 }
 
+bool names_onnx(const std::string& path) {
+    std::filesystem::path name = path;
+    while (name.extension().string().starts_with(".old")) {
+        name.replace_extension();
+    }
+    return name.extension() == ".onnx";
+}
+
 bool is_own_output(const std::string& path, OutputKind kind) {
-    const rl::detail::ByteSource source(path);
-    const std::string start = first_bytes_of(source);
+    const rl::FileIdentity identity = rl::identify_file(path);
+    const rl::FileKind own = identity.written_by_runeline ? identity.kind : rl::FileKind::unknown;
+    const std::string start = rl::read_file_start(path, searched_bytes);
     const auto holds = [&](std::string_view text) { return start.find(text) != std::string::npos; };
     switch (kind) {
     case OutputKind::model:
-        return has_format(source, "runeline");
+        return own == rl::FileKind::model;
     case OutputKind::checkpoint:
-        return has_format(source, "runeline-checkpoint");
+        return own == rl::FileKind::checkpoint;
     case OutputKind::log:
         return start.starts_with("{\"step\":") && holds(",\"training_error\":") && holds(",\"read_share\":");
     case OutputKind::curves:
     case OutputKind::memory_plot:
-        return rl::detail::Svg::drew(start) && holds(">step 0</text>") == (kind == OutputKind::curves);
+        return own == rl::FileKind::plot && holds(">step 0</text>") == (kind == OutputKind::curves);
     case OutputKind::report:
         return start.starts_with(html_report_start) && holds("<title>Errors on ") &&
                holds("\nmark { background: #ffd0c8 }\n");
     case OutputKind::drawing:
         return start.find(drawing_chunk) == drawing_chunk_offset;
     case OutputKind::array:
-        return rl::detail::is_own_npy(start);
+        return own == rl::FileKind::npy;
     case OutputKind::language_model:
-        return start.starts_with(rl::detail::compact_ngrams_magic);
+        return own == rl::FileKind::compact_ngrams;
+    case OutputKind::onnx:
+        return own == rl::FileKind::onnx || (own == rl::FileKind::model && names_onnx(path));
     }
     return false;
 }
 
 bool is_start_of_own_output(const std::string& path, OutputKind kind) {
-    const std::string start = first_bytes_of(rl::detail::ByteSource(path));
+    const std::string start = rl::read_file_start(path, searched_bytes);
     const bool starts_tensors =
         start.find(R"({"__metadata__":{"alphabet":")") == 8 || start.find(R"({"__metadata__":{"checksums":")") == 8;
     return start.empty() || is_own_output(path, kind) ||

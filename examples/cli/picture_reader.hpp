@@ -1,13 +1,15 @@
-// Finds and reads the lines of whole pictures, for `read --detector`.
+// Finds and reads the lines of whole pictures, for `read`.
 #pragma once
 
 #include "line_reader.hpp"
 #include "output.hpp"
-#include "runeline/models/picture_reading.hpp"
+#include "picture_source.hpp"
+#include "runeline/models/page_reader.hpp"
 
 namespace cli {
 
 struct PictureFlags {
+    std::string layout = "auto";
     std::string detector;
     std::string direction;
     std::string drawing;
@@ -19,8 +21,8 @@ struct PictureFlags {
 
     void declare(Arguments& arguments);
 
-    /// @throws UsageError if they do not fit each other, or that many pictures.
-    void check(std::size_t pictures) const;
+    /// @throws UsageError if they do not fit each other or the pictures.
+    void check(bool has_several_files) const;
 };
 
 class PictureReader {
@@ -28,15 +30,21 @@ public:
     PictureReader(const PictureFlags& flags, const ReaderFlags& reader, Backend& backend,
                   const std::vector<GivenArgument>& given);
 
-    /// Also draws the boxes, if the flags ask for that.
-    /// @throws runeline::FileError
-    [[nodiscard]] std::vector<runeline::FoundLine> read(const std::string& path) const;
+    /// A page for each picture. One that cannot be read gets its `error`. It notes what was left out, and draws the
+    /// boxes if the flags ask for that.
+    std::vector<runeline::Page> read(std::vector<Picture>& pictures) const;
 
 private:
+    /// Sets the picture's `error` if it fails.
+    runeline::Page read_alone(Picture& picture) const;
+    void note_and_draw(const Picture& picture, const runeline::Page& page) const;
+
+    /// With --detector, an empty line is not a result.
+    bool gives_boxes_;
     std::optional<Output> drawing_;
     std::unique_ptr<Recognition> recognition_;
-    FindLines find_;
-    runeline::PictureOptions options_;
+    runeline::PageOptions options_;
+    runeline::PageReader pages_;
 };
 
 }  // namespace cli

@@ -6,6 +6,7 @@
 
 #include "runeline/cpu/device.hpp"
 #include "runeline/train/communicator.hpp"
+#include "runeline/train/patience.hpp"
 
 namespace cli {
 
@@ -13,9 +14,9 @@ struct Ranks {
     runeline::Communicator<runeline::Cpu> on_cpu;
     /// Among the ranks on this machine.
     int local_rank = 0;
-    /// From rank 0 to all.
+    /// Copies rank 0's bytes to all ranks.
     std::function<void(std::span<std::byte>)> broadcast;
-    double timeout_seconds = 0;
+    runeline::Patience patience = runeline::default_rank_timeout;
 
     [[nodiscard]] int rank() const { return on_cpu.rank(); }
     [[nodiscard]] int ranks() const { return on_cpu.ranks(); }
@@ -33,6 +34,6 @@ inline bool is_one_of_several_ranks() {
 }
 
 /// Defined by mpi_ranks.cpp, or by no_mpi_ranks.cpp in a build without MPI.
-Ranks join_ranks(double timeout_seconds);
+Ranks join_ranks(const runeline::Patience& patience);
 
 }  // namespace cli

@@ -3,14 +3,14 @@
 #include <set>
 
 #include "console.hpp"
-#include "runeline/io/file.hpp"
+#include "runeline/core/file.hpp"
 
 namespace cli {
 namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::message;
+using rl::message;
 
 std::string log_name_of(const RunFileNames& names) {
     return names.log.empty() ? names.model + ".log.jsonl" : names.log;
@@ -23,7 +23,7 @@ std::string plot_name_of(const RunFileNames& names) {
 const RunFileNames& all_different(const RunFileNames& names) {
     std::set<fs::path> paths;
     for (const std::string& name : {names.model, names.checkpoint(), log_name_of(names), plot_name_of(names)}) {
-        if (!paths.insert(rl::detail::written_path(name)).second) {
+        if (!paths.insert(rl::written_path(name)).second) {
             throw UsageError("--out, its checkpoint, --log and --plot must name different files");
         }
     }
@@ -35,10 +35,10 @@ bool is_name_taken(const std::string& name) {
     return fs::exists(fs::symlink_status(name, absent));
 }
 
-/// Empty if there is no such file.
+/// A file's bytes; empty if there is no such file.
 std::string bytes_in(const std::string& file) {
     std::error_code absent;
-    return fs::is_regular_file(file, absent) ? rl::detail::read_file(file, SIZE_MAX) : "";
+    return fs::is_regular_file(file, absent) ? rl::read_file(file) : "";
 }
 
 /// FNV-1a.
@@ -52,7 +52,7 @@ std::string hash_of(std::string_view bytes) {
 
 /// The copy is on the disk before the original can be replaced.
 void copy_durably(const std::string& from, const std::string& to) {
-    rl::detail::AtomicFile file(to);
+    rl::AtomicFile file(to);
     file.write(bytes_in(from));
     file.commit();
     std::error_code ignored;
@@ -62,7 +62,7 @@ void copy_durably(const std::string& from, const std::string& to) {
 }  // namespace
 
 RunFiles::RunFiles(const RunFileNames& names, const std::vector<GivenArgument>& given)
-    : model(all_different(names).model, OutputKind::model, given),
+    : model(all_different(names).model, names_onnx(names.model) ? OutputKind::onnx : OutputKind::model, given),
       checkpoint(names.checkpoint(), OutputKind::checkpoint, given),
       log(log_name_of(names), OutputKind::log, given),
       plot(plot_name_of(names), OutputKind::curves, given) {}

@@ -9,14 +9,14 @@ namespace cli {
 
 struct RunFileNames {
     std::string model;
-    /// Empty for the usual names beside the model.
+    /// The paths of the log and the plot; empty for the usual names beside the model.
     std::string log;
     std::string plot;
 
     [[nodiscard]] std::string checkpoint() const { return model + ".checkpoint"; }
 };
 
-/// Of all ranks, only the one that writes has one.
+/// A training's output files. Of all ranks, only the one that writes has them.
 class RunFiles {
 public:
     /// @throws UsageError if two names mean one file, runeline::FileError as `Output` does.

@@ -1,13 +1,14 @@
 #include "run_record.hpp"
 
+#include "json_note.hpp"
 #include "runeline/io/text_file.hpp"
+#include "runeline/io/training_plot.hpp"
 
 namespace cli {
 namespace {
 
 namespace rl = runeline;
-using rl::detail::Json;
-using rl::detail::message;
+using rl::message;
 
 constexpr std::array total_fields{&Totals::steps,
                                   &Totals::loss,
@@ -20,10 +21,7 @@ constexpr std::array total_fields{&Totals::steps,
                                   &Totals::decoding_seconds,
                                   &Totals::evaluation_seconds};
 
-double number_in(const Json& value) {
-    rl::detail::require(value.is_number(), "its record of the run is damaged");
-    return value.get<double>();
-}
+constexpr std::string_view record_name = "its record of the run";
 
 }  // namespace
 
@@ -47,15 +45,15 @@ std::string Totals::speed_text() const {
 }
 
 RunRecord::RunRecord(const rl::CheckpointNotes& notes) {
-    rl::detail::require(notes.count("log") == 1 && notes.count("totals") == 1, "`runeline train` did not write it");
-    for (const std::string& line : rl::detail::split_lines(notes.at("log"))) {
+    rl::require(notes.count("log") == 1 && notes.count("totals") == 1, "`runeline train` did not write it");
+    for (const std::string& line : rl::split_lines(notes.at("log"))) {
         add_report(line);
     }
-    const Json totals = rl::detail::parse_json(notes.at("totals"), "its record of the run");
-    for (std::size_t field = 0; field < total_fields.size(); ++field) {
-        since_report.*total_fields[field] =
-            number_in(totals.is_array() && field < totals.size() ? totals[field] : Json());
-    }
+    read_json_note(notes.at("totals"), record_name, [&](const Json& totals) {
+        for (std::size_t field = 0; field < total_fields.size(); ++field) {
+            since_report.*total_fields[field] = totals.at(field).get<double>();
+        }
+    });
 }
 
 void RunRecord::save_into(rl::CheckpointNotes& notes) const {
@@ -68,13 +66,19 @@ void RunRecord::save_into(rl::CheckpointNotes& notes) const {
 }
 
 void RunRecord::add_report(const std::string& json) {
-    const Json report = rl::detail::parse_json(json, "its record of the run");
-    const auto number = [&](const char* key) { return number_in(rl::detail::member(report, key)); };
-    reports_.push_back({rl::detail::value_of<rl::Index>(report, "step"), number("loss"), number("training_error"),
-                        number("read_share"), number("data_share"),
-                        report.contains("cer") ? std::optional(number("cer")) : std::nullopt});
+    read_json_note(json, record_name, [&](const Json& report) {
+        const auto number = [&](const char* key) { return report.at(key).get<double>(); };
+        rl::require(report.at("step").is_number_unsigned() && number("step") < 0x1p53, record_name, " is damaged");
+        reports_.push_back({report.at("step").get<rl::Index>(), number("loss"), number("training_error"),
+                            number("read_share"), number("data_share"),
+                            report.contains("cer") ? std::optional(number("cer")) : std::nullopt});
+    });
     log_ += json + "\n";
     since_report = {};
+}
+
+std::string RunRecord::curves(rl::Index total_steps) const {
+    return rl::to_svg(reports_, total_steps);
 }
 
 const rl::TrainingReport* RunRecord::best() const {

@@ -39,10 +39,10 @@ public:
     /// Takes a report's JSON, and starts the next one's totals.
     void add_report(const std::string& json);
     [[nodiscard]] const std::vector<runeline::TrainingReport>& reports() const { return reports_; }
-    /// Of equally good ones, the latest. Null before the first validation.
+    /// The report with the least validation error; of equals, the latest. Null before the first validation.
     [[nodiscard]] const runeline::TrainingReport* best() const;
 
-    /// As JSON Lines.
+    /// The reports as JSON Lines.
     [[nodiscard]] const std::string& log() const { return log_; }
     /// An SVG of the loss and the errors.
     [[nodiscard]] std::string curves(runeline::Index total_steps) const;

@@ -4,13 +4,12 @@ namespace cli {
 namespace {
 
 namespace rl = runeline;
-using rl::detail::message;
+using rl::message;
 
 constexpr std::size_t shown_confusions = 10;
 
 rl::Index edits_of(std::string_view truth, std::string_view text) {
-    return rl::detail::edit_distance(rl::detail::decode_utf8(rl::comparable_text(truth)),
-                                     rl::detail::decode_utf8(rl::comparable_text(text)));
+    return rl::character_distance(rl::comparable_text(truth), rl::comparable_text(text));
 }
 
 using SymbolCount = std::pair<char32_t, rl::Index>;
@@ -46,7 +45,7 @@ std::string json_of_edits(const rl::EditRates& edits) {
 }
 
 std::string text_of_confusion(const rl::Confusion& confusion) {
-    using rl::detail::in_quotes;
+    using rl::in_quotes;
     if (confusion.truth.empty() || confusion.prediction.empty()) {
         return message(in_quotes(confusion.truth + confusion.prediction),
                        confusion.truth.empty() ? " added (" : " missed (", confusion.count, ")");
@@ -56,22 +55,26 @@ std::string text_of_confusion(const rl::Confusion& confusion) {
 
 }  // namespace
 
-void Score::add(rl::Index sample, std::string_view truth, const rl::Reading& reading) {
-    rates.add(truth, reading.text);
-    missing.add(truth);
+void Score::add(rl::Index sample, std::string_view label, const rl::Reading& reading) {
+    const std::string truth = counted(label);
+    std::string text = counted(reading.text);
+    rates.add(truth, text);
+    missing.add(label);
+    if (ignores_case) {
+        missing.forget_other_cases();
+    }
     unmatched += reading.matched ? 0 : 1;
-    if (const rl::Index edits = edits_of(truth, reading.text); edits > 0) {
+    if (const rl::Index edits = edits_of(truth, text); edits > 0) {
         const auto place =
             std::find_if(worst.begin(), worst.end(), [&](const WrongLine& line) { return line.edits < edits; });
-        worst.insert(place, {sample, reading.text, edits, reading.confidence});
+        worst.insert(place, {sample, text, edits, reading.confidence});
         worst.resize(std::min(worst.size(), most_wrong_lines));
     }
     if (closest) {
-        std::string best = reading.text;
         for (const rl::ScoredText& hypothesis : reading.hypotheses) {
-            best = edits_of(truth, hypothesis.text) < edits_of(truth, best) ? hypothesis.text : best;
+            text = edits_of(truth, counted(hypothesis.text)) < edits_of(truth, text) ? counted(hypothesis.text) : text;
         }
-        closest->add(truth, best);
+        closest->add(truth, text);
     }
 }
 
@@ -96,7 +99,7 @@ std::string Score::missing_text() const {
         message("the model's alphabet lacks ", symbols.size(), symbols.size() == 1 ? " symbol" : " symbols",
                 " that the labels hold, so it must get those wrong:");
     for (std::size_t index = 0; index < std::min(symbols.size(), most_shown); ++index) {
-        text += message(index == 0 ? " " : ", ", rl::detail::describe_code_point(symbols[index].first), " ",
+        text += message(index == 0 ? " " : ", ", rl::describe_code_point(symbols[index].first), " ",
                         times(symbols[index].second));
     }
     text += symbols.size() > most_shown ? message(" and ", symbols.size() - most_shown, " more") : "";
@@ -122,6 +125,15 @@ std::vector<std::string> Score::details() const {
             "commonest confusions: " + (confusions.empty() ? "none" : confusions)};
 }
 
+void Score::print(bool json) const {
+    JsonObject object;
+    add_to(object);
+    print_result(json ? object.finish() : summary());
+    for (const std::string& line : json ? std::vector<std::string>() : details()) {
+        print_result(line);
+    }
+}
+
 void Score::add_to(JsonObject& object) const {
     object.integer("samples", rates.samples());
     object.number("cer", rates.character_error());
@@ -136,7 +148,7 @@ void Score::add_to(JsonObject& object) const {
     object.raw("characters_per_sample", json_of_edits(rates.characters_per_sample()));
     object.raw("missing_symbols", json_list(commonest_first(missing), [](const SymbolCount& each) {
                    return JsonObject()
-                       .text("symbol", rl::detail::encode_utf8({&each.first, 1}))
+                       .text("symbol", rl::encode_utf8({&each.first, 1}))
                        .integer("count", each.second)
                        .finish();
                }));

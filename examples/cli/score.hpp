@@ -22,21 +22,30 @@ struct Score {
     std::vector<std::string> problems;
     /// Lines for which no text met the constraint. They count as empty.
     std::int64_t unmatched = 0;
-    /// With a list of several hypotheses a line: the rates of the closest ones.
+    /// The error rates of each line's closest hypothesis, if several are listed.
     std::optional<runeline::ErrorRates> closest = {};
-    /// Those with the most edits, most first.
+    /// The lines with the most edits, most first.
     std::vector<WrongLine> worst = {};
     /// The labels' characters that the model's alphabet cannot spell.
     runeline::MissingSymbols missing = runeline::MissingSymbols();
+    bool ignores_case = false;
 
-    void add(runeline::Index sample, std::string_view truth, const runeline::Reading& reading);
-    /// One line.
+    /// A label or a reading as it is counted.
+    [[nodiscard]] std::string counted(std::string_view text) const {
+        return ignores_case ? runeline::in_lower_case(text) : std::string(text);
+    }
+
+    void add(runeline::Index sample, std::string_view label, const runeline::Reading& reading);
+    /// The error rates in one line of text.
     [[nodiscard]] std::string summary() const;
     /// The kinds of edits and the commonest confusions, a line each.
     [[nodiscard]] std::vector<std::string> details() const;
     /// Names those characters, with how often each occurs. Empty if there are none.
     [[nodiscard]] std::string missing_text() const;
     void add_to(JsonObject& object) const;
+
+    /// Prints the summary and the details, or one JSON object.
+    void print(bool json) const;
 };
 
 /// A page that needs no other file, with the figures and the worst lines.

@@ -13,8 +13,8 @@ void SearchFlags::declare(Arguments& arguments) {
     arguments.optional_integer(
         "--beam", beam_, "The beam's width; by default 32 with a scorer, else 0, which is greedy", {0, rl::max_beam});
     arguments.integer("--n-best", n_best_, "Hypotheses per item, at most the beam's width", {1, rl::max_beam});
-    arguments.text("--lm", model_file_, "An n-gram language model, as ARPA, gzipped or not, or from compile-lm",
-                   optional);
+    arguments.text("--lm", model_file_,
+                   "An n-gram language model: ARPA, gzipped or not, a KenLM binary, or from compile-lm", optional);
     arguments.choice("--lm-unit", unit_, "What its words are", {"auto", "tokens", "words"});
     arguments.optional_number("--lm-weight", model_weight_, "Multiplies its log-probabilities; 0.5 by default",
                               {0, 100});
@@ -57,7 +57,7 @@ bool SearchFlags::has_scorer() const {
 rl::DecoderOptions SearchFlags::options() const {
     const auto expect = [](bool condition, const auto&... parts) {
         if (!condition) {
-            throw UsageError(rl::detail::message(parts...));
+            throw UsageError(rl::message(parts...));
         }
     };
     const std::int64_t beam = beam_.value_or(has_scorer() ? std::max<std::int64_t>(32, n_best_) : 0);
@@ -75,6 +75,11 @@ rl::DecoderOptions SearchFlags::options() const {
     return options;
 }
 
+rl::LanguageModelWeights SearchFlags::weights() const {
+    const rl::LanguageModelWeights usual;
+    return {model_weight_.value_or(usual.weight), insertion_bonus_.value_or(usual.insertion_bonus), unknown_penalty_};
+}
+
 rl::Constraint SearchFlags::constraint() const {
     const auto given = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
     return {given(allowed_), given(pattern_),
@@ -85,7 +90,7 @@ std::vector<rl::HotWord> SearchFlags::hot_words() const {
     std::vector<rl::HotWord> words =
         hot_words_file_.empty() ? std::vector<rl::HotWord>() : rl::read_hot_words(hot_words_file_, hot_word_weight_);
     for (const std::string& word : hot_words_) {
-        words.push_back({rl::detail::tidied(word), hot_word_weight_});
+        words.push_back({rl::single_spaced(word), hot_word_weight_});
     }
     return words;
 }
@@ -96,11 +101,9 @@ rl::TextScorer SearchFlags::scorer_for(const rl::Alphabet& alphabet) const {
     scorer.set_constraint(constraint());
     if (!model_file_.empty()) {
         using Unit = rl::LanguageModelUnit;
-        const rl::LanguageModelWeights usual;
         scorer.set_language_model(rl::load_ngram_model(model_file_),
                                   unit_ == "auto" ? Unit::automatic : (unit_ == "tokens" ? Unit::tokens : Unit::words));
-        scorer.set_weights(
-            {model_weight_.value_or(usual.weight), insertion_bonus_.value_or(usual.insertion_bonus), unknown_penalty_});
+        scorer.set_weights(weights());
     }
     for (const std::string& warning : scorer.warnings()) {
         print_warning(warning);

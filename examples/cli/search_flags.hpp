@@ -16,6 +16,8 @@ public:
     void declare(Arguments& arguments);
 
     [[nodiscard]] bool has_scorer() const;
+    [[nodiscard]] bool has_language_model() const { return !model_file_.empty(); }
+    [[nodiscard]] runeline::LanguageModelWeights weights() const;
 
     /// @throws UsageError if the flags contradict each other.
     [[nodiscard]] runeline::DecoderOptions options() const;

@@ -8,7 +8,7 @@ namespace {
 
 volatile std::sig_atomic_t signalled = 0;
 
-/// It stays in place for all but Ctrl-C, because `timeout` sends SIGTERM twice at once.
+/// The handler stays in place for all but Ctrl-C, because `timeout` sends SIGTERM twice at once.
 extern "C" void on_signal(int number) {
     signalled = 1;
     std::signal(number, number == SIGINT ? SIG_DFL : on_signal);

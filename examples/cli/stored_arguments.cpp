@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "json_note.hpp"
+
 namespace cli {
 namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::Json;
-using rl::detail::message;
+using rl::message;
 
-/// The others belong to one call, and not to the run.
+/// Whether the argument belongs to the run, and not to one call of it.
 bool is_stored(const GivenArgument& argument) {
     return argument.name != "--out" && argument.name != "--resume" && argument.name != "--json";
 }
@@ -25,12 +26,12 @@ std::string stored_text(std::string_view bytes) {
     for (const char byte : bytes) {
         points += static_cast<unsigned char>(byte);
     }
-    return rl::detail::encode_utf8(points);
+    return rl::encode_utf8(points);
 }
 
 std::string restored_text(const Json& text) {
     std::string bytes;
-    for (const char32_t point : rl::detail::decode_utf8(rl::detail::checked_value<std::string>(text, "values"))) {
+    for (const char32_t point : rl::decode_utf8(text.get<std::string>())) {
         bytes += static_cast<char>(point);
     }
     return bytes;
@@ -91,28 +92,29 @@ StoredArguments::StoredArguments(const rl::CheckpointNotes& notes, const std::st
     if (!notes.contains("command")) {
         return;
     }
-    const Json command = rl::detail::parse_json(notes.at("command"), "its record of the command");
-    const fs::path folder_then = restored_text(rl::detail::member(command, "folder"));
     stored_.emplace();
-    for (const Json& entry : rl::detail::array_member(command, "arguments")) {
-        GivenArgument argument{
-            rl::detail::value_of<std::string>(entry, "name"), {}, rl::detail::value_of<bool>(entry, "files")};
-        for (const Json& text : rl::detail::array_member(entry, "values")) {
-            const std::string value = restored_text(text);
-            argument.values.push_back(is_path(argument, value) ? place_now(value, folder_then, folder_of(checkpoint))
-                                                               : value);
+    read_json_note(notes.at("command"), "its record of the command", [&](const Json& command) {
+        const fs::path folder_then = restored_text(command.at("folder"));
+        for (const Json& entry : command.at("arguments").get_ref<const Json::array_t&>()) {
+            GivenArgument argument{entry.at("name").get<std::string>(), {}, entry.at("files").get<bool>()};
+            for (const Json& text : entry.at("values").get_ref<const Json::array_t&>()) {
+                const std::string value = restored_text(text);
+                argument.values.push_back(
+                    is_path(argument, value) ? place_now(value, folder_then, folder_of(checkpoint)) : value);
+            }
+            stored_->push_back(std::move(argument));
         }
-        stored_->push_back(std::move(argument));
-    }
+    });
 }
 
 std::vector<GivenArgument> StoredArguments::missing_from(const std::vector<GivenArgument>& given) const {
     const GivenArgument* const device = find_argument(given, "--device");
     const bool leaves_gpu = device != nullptr && values_text(*device) == "cpu";
     std::vector<GivenArgument> missing = stored_.value_or(std::vector<GivenArgument>());
+    const auto is_precision = [](const GivenArgument& each) { return each.name == "--tf32" || each.name == "--bf16"; };
     std::erase_if(missing, [&](const GivenArgument& argument) {
-        return find_argument(given, argument.name) != nullptr ||
-               (leaves_gpu && (argument.name == "--gpu" || argument.name == "--tf32"));
+        return find_argument(given, argument.name) != nullptr || (leaves_gpu && argument.name == "--gpu") ||
+               (is_precision(argument) && (leaves_gpu || std::any_of(given.begin(), given.end(), is_precision)));
     });
     return missing;
 }

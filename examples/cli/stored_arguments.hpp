@@ -16,14 +16,14 @@ public:
     /// @throws runeline::InvalidInput if the notes are damaged.
     StoredArguments(const runeline::CheckpointNotes& notes, const std::string& checkpoint);
 
-    /// Those that `given` leaves open.
+    /// The stored arguments that `given` leaves open.
     [[nodiscard]] std::vector<GivenArgument> missing_from(const std::vector<GivenArgument>& given) const;
 
     /// "--epochs 20 (was 10), --seed 1 (was not given)", or an empty text.
     [[nodiscard]] std::string changes_in(const std::vector<GivenArgument>& given) const;
 
 private:
-    /// None if the checkpoint does not hold them.
+    /// The run's arguments; none if the checkpoint does not hold them.
     std::optional<std::vector<GivenArgument>> stored_;
 };
 

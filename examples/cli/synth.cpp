@@ -13,7 +13,7 @@ namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::message;
+using rl::message;
 
 class Synth final : public Command {
 public:
@@ -46,9 +46,9 @@ public:
             progress.update(std::min(first + chunk, count_));
         }
         progress.clear();
-        print_result(common.json ? JsonObject().text("path", out_).integer("samples", count_).finish()
-                                 : message("Wrote ", count_, count_ == 1 ? " line to " : " lines to ",
-                                           rl::detail::as_field(out_), "."));
+        print_result(
+            common.json ? JsonObject().text("path", out_).integer("samples", count_).finish()
+                        : message("Wrote ", count_, count_ == 1 ? " line to " : " lines to ", rl::as_field(out_), "."));
         return exit_done;
     }
 
@@ -68,14 +68,14 @@ private:
         std::error_code error;
         fs::create_directories(out_, error);
         if (error) {
-            rl::detail::refuse_file(out_, "cannot make the folder: ", error.message());
+            rl::throw_file_error(out_, "cannot make the folder: ", error.message());
         }
     }
 
     /// Other files could be overwritten, or mixed into the set.
     void check_holds_only_lock() const {
         if (++fs::directory_iterator(out_) != fs::directory_iterator()) {
-            rl::detail::refuse_file(out_, "the folder is not empty; name a new one");
+            rl::throw_file_error(out_, "the folder is not empty; name a new one");
         }
     }
 

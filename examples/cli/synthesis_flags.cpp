@@ -8,7 +8,7 @@ namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::message;
+using rl::message;
 
 /// Those of `places` that exist on this machine.
 std::vector<std::string> existing(std::vector<std::string> places) {
@@ -18,14 +18,12 @@ std::vector<std::string> existing(std::vector<std::string> places) {
 
 std::vector<std::string> read_corpus(const std::vector<std::string>& named, const rl::TextEncoding& encoding) {
     const auto files = named.empty() ? existing({"/usr/share/dict/words"}) : named;
-    rl::detail::require(!files.empty(), "this system has no word list; name a text file with --corpus");
+    rl::require(!files.empty(), "this system has no word list; name a text file with --corpus");
     std::vector<std::string> passages;
     for (const std::string& file : files) {
-        const std::vector<std::string> lines =
-            rl::detail::read_lines(file, named.empty() ? rl::TextEncoding() : encoding);
-        if (std::all_of(lines.begin(), lines.end(),
-                        [](const auto& line) { return rl::detail::split_words(line).empty(); })) {
-            rl::detail::refuse_file(file, "it holds no word");
+        const std::vector<std::string> lines = rl::read_lines(file, named.empty() ? rl::TextEncoding() : encoding);
+        if (std::all_of(lines.begin(), lines.end(), [](const auto& line) { return rl::split_words(line).empty(); })) {
+            rl::throw_file_error(file, "it holds no word");
         }
         passages.insert(passages.end(), lines.begin(), lines.end());
     }
@@ -37,23 +35,22 @@ std::vector<fs::path> list_fonts(const std::vector<std::string>& named) {
     std::vector<fs::path> fonts;
     for (const std::string& place : named.empty() ? existing({system.begin(), system.end()}) : named) {
         const std::vector<fs::path> found = rl::find_fonts(place);
-        rl::detail::require(!found.empty(), place, ": it holds no .ttf, .otf or .ttc file; name a font with --font");
+        rl::require(!found.empty(), place, ": it holds no .ttf, .otf or .ttc file; name a font with --font");
         fonts.insert(fonts.end(), found.begin(), found.end());
     }
-    rl::detail::require(!fonts.empty(), "this system has no font folder; name a font with --font");
+    rl::require(!fonts.empty(), "this system has no font folder; name a font with --font");
     return fonts;
 }
 
 void check_drawable(const rl::SyntheticLines& lines) {
-    const std::u32string missing = rl::detail::decode_utf8(lines.undrawable);
+    const std::u32string missing = rl::decode_utf8(lines.undrawable);
     if (missing.empty()) {
         return;
     }
     const std::string text =
-        message("no font has ", rl::detail::describe_code_point(missing[0]),
+        message("no font has ", rl::describe_code_point(missing[0]),
                 missing.size() == 1 ? "" : message(" or ", missing.size() - 1, " other characters of the text"));
-    rl::detail::require(missing.size() <= rl::detail::decode_utf8(lines.characters).size(), text,
-                        "; name one that does with --font");
+    rl::require(missing.size() <= rl::decode_utf8(lines.characters).size(), text, "; name one that does with --font");
     print_warning(text + ", so no line will hold them");
 }
 
@@ -67,16 +64,17 @@ void SynthesisFlags::declare(Arguments& arguments) {
                                "The most characters in a line: 60 from a corpus, 10 from an alphabet", {1, 1000});
     arguments.flag("--plain", plain_, "Add no capitals, numbers or punctuation to the corpus's words");
     arguments.flag("--captcha", captcha_, "Draw captchas; by default of four letters and digits");
+    arguments.flag("--photo", photo_, "Draw photographs of signs");
 }
 
 std::string SynthesisFlags::description() const {
-    std::string text =
-        message(pattern_, " ", max_length_.value_or(0), plain_ ? " plain" : "", captcha_ ? " captcha" : "");
+    std::string text = message(pattern_, " ", max_length_.value_or(0), plain_ ? " plain" : "",
+                               captcha_ ? " captcha" : "", photo_ ? " photo" : "");
     for (const std::vector<std::string>* paths : {&corpus_files_, &font_places_}) {
         for (const std::string& path : *paths) {
             std::error_code is_no_file;
             const std::uintmax_t size = fs::file_size(path, is_no_file);
-            text += message(" ", rl::detail::file_name_of(path), " ", is_no_file ? 0 : size);
+            text += message(" ", fs::path(path).filename().string(), " ", is_no_file ? 0 : size);
         }
     }
     return text;
@@ -91,6 +89,9 @@ rl::SyntheticLines SynthesisFlags::lines(const std::optional<rl::Alphabet>& alph
     if (!pattern_.empty() && !corpus_files_.empty()) {
         throw UsageError("give --pattern or --corpus, not both");
     }
+    if (captcha_ && photo_) {
+        throw UsageError("give --captcha or --photo, not both");
+    }
     rl::TextSource text;
     if (!pattern_.empty() || (captcha_ && corpus_files_.empty() && !alphabet)) {
         text =
@@ -101,8 +102,8 @@ rl::SyntheticLines SynthesisFlags::lines(const std::optional<rl::Alphabet>& alph
     } else {
         text = rl::text_from_corpus(read_corpus(corpus_files_, encoding), {max_length_.value_or(60), !plain_});
     }
-    rl::SyntheticLines made =
-        rl::synthesize(text, list_fonts(font_places_), captcha_ ? rl::LineLook::captcha : rl::LineLook::print);
+    const rl::LineLook look = photo_ ? rl::LineLook::photo : rl::LineLook::print;
+    rl::SyntheticLines made = rl::synthesize(text, list_fonts(font_places_), captcha_ ? rl::LineLook::captcha : look);
     check_drawable(made);
     return made;
 }

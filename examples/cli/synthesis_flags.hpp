@@ -13,7 +13,7 @@ public:
     void declare(Arguments& arguments);
 
     [[nodiscard]] bool has_own_text() const { return !corpus_files_.empty() || !pattern_.empty(); }
-    [[nodiscard]] bool asks_for_lines() const { return has_own_text() || captcha_; }
+    [[nodiscard]] bool asks_for_lines() const { return has_own_text() || captcha_ || photo_; }
     [[nodiscard]] bool draws_captchas() const { return captcha_; }
     /// Changes with any of the flags, and with the sizes of the files that they name.
     [[nodiscard]] std::string description() const;
@@ -31,6 +31,7 @@ private:
     std::optional<std::int64_t> max_length_;
     bool plain_ = false;
     bool captcha_ = false;
+    bool photo_ = false;
 };
 
 }  // namespace cli

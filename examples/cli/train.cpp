@@ -1,10 +1,14 @@
 // runeline train: trains a recogniser, from scratch or from another, and saves it.
+#include <cstdlib>
 #include <map>
 #include <set>
 
 #include "encoding_flag.hpp"
+#include "import_flags.hpp"
+#include "model_argument.hpp"
 #include "runeline/data/fixed_frame.hpp"
 #include "runeline/data/set_reader.hpp"
+#include "runeline/io/alphabet_text.hpp"
 #include "runeline/io/json_alphabet.hpp"
 #include "stop_signals.hpp"
 #include "stored_arguments.hpp"
@@ -15,7 +19,7 @@ namespace cli {
 namespace {
 
 namespace rl = runeline;
-using rl::detail::message;
+using rl::message;
 
 /// Says which classes the network will hardly see.
 void warn_of_rare_symbols(const TrainingOutline& outline) {
@@ -24,9 +28,9 @@ void warn_of_rare_symbols(const TrainingOutline& outline) {
     std::string symbols;
     int count = 0;
     for (rl::Label label = 0; label < outline.alphabet.classes(); ++label) {
-        if (label != outline.alphabet.blank() && outline.class_counts[rl::detail::to_size(label)] < enough &&
+        if (label != outline.alphabet.blank() && outline.class_counts[static_cast<std::size_t>(label)] < enough &&
             ++count <= most_shown) {
-            symbols += message(" ", rl::detail::in_quotes(outline.alphabet.symbol(label)));
+            symbols += message(" ", rl::in_quotes(outline.alphabet.symbol(label)));
         }
     }
     if (count > 0) {
@@ -49,29 +53,22 @@ std::string fingerprint_of(const rl::LabelledSet& set) {
     return message(key.bits(0));
 }
 
-/// As labels have them. A symbol of one code point stays, since it may be listed beside its composed form.
-rl::Alphabet with_composed_accents(const rl::Alphabet& alphabet) {
-    std::vector<std::string> symbols;
-    for (rl::Label label = 0; label < alphabet.classes(); ++label) {
-        if (const std::string& symbol = alphabet.symbol(label); label != alphabet.blank()) {
-            symbols.push_back(rl::detail::decode_utf8(symbol).size() > 1 ? rl::detail::composed(symbol) : symbol);
-        }
-    }
-    return alphabet.has_tokens() ? rl::Alphabet::of_tokens(std::move(symbols), alphabet.blank())
-                                 : rl::Alphabet(std::move(symbols), alphabet.blank());
-}
-
 class Train final : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("DATA", data_,
                        "A labelled set: a folder, a list or an LMDB database. None for synthetic lines alone",
                        Presence::optional);
-        arguments.text("--out", settings_.names.model, "The model file to write", Presence::required);
-        arguments.choice("--net", job_.net, "The network; small by default", {"small", "crnn", "scene-gru"});
-        arguments.text("--from", job_.from, "Fine-tune this model file, or `builtin`", Presence::optional);
-        arguments.repeated("--freeze", options().frozen, "A layer, or a group such as cnn, that keeps its weights");
-        arguments.text("--alphabet", alphabet_file_, "The symbols; by default those of the labels", Presence::optional);
+        arguments.text("--out", settings_.names.model, "The model file to write, or an ONNX file if it ends in .onnx",
+                       Presence::required);
+        arguments.choice("--net", job_.net, "Start this network from random weights", {"small", "crnn", "scene-gru"});
+        arguments.text("--from", from_, "Fine-tune this model file or ONNX recogniser, or `builtin`",
+                       Presence::optional);
+        imported_.declare_preprocessing(arguments);
+        arguments.repeated("--freeze", options().frozen,
+                           "A layer, or a group such as cnn, that keeps its weights; ..NAME for all up to NAME");
+        arguments.text("--alphabet", alphabet_file_,
+                       "The symbols; by default those of the labels, and of a model to start from", Presence::optional);
         declare_encoding(arguments, encoding_);
         declare_learning(arguments);
         synthesis_.declare(arguments);
@@ -89,14 +86,14 @@ public:
             return {};
         }
         const std::string path = settings_.names.checkpoint();
-        return rl::detail::naming_file(
+        return rl::with_file_name(
             path, [&] { return StoredArguments(rl::Checkpoint(path).notes(), path).missing_from(common.given); });
     }
 
     int run(const Common& common) override {
         survive_failed_writes();
         check_flags();
-        const Ranks ranks = is_one_of_several_ranks() ? join_ranks(rank_timeout_) : Ranks();
+        const Ranks ranks = is_one_of_several_ranks() ? join_ranks(patience()) : Ranks();
         silence_notes(ranks.rank() != 0);
         Common own = common;
         own.gpu += common.device == "cpu" ? 0 : ranks.local_rank;
@@ -104,9 +101,11 @@ public:
         settings_.json = common.json;
         settings_.given = common.given;
         const std::unique_ptr<RunFiles> files = ranks.rank() == 0 ? claim_files() : nullptr;
+        leads_ = ranks.rank() == 0;
         const rl::TextEncoding encoding = encoding_of_flag(encoding_);
         const std::optional<rl::LabelledSet> validation =
             validation_data_.empty() ? std::nullopt : std::optional(rl::read_labelled_set(validation_data_, encoding));
+        read_set_and_start(encoding, *backend);
         describe_job(encoding);
         const std::unique_ptr<Training> training = start(*backend, ranks);
         settings_.fixed["validation set"] = validation ? fingerprint_of(*validation) : "none";
@@ -126,7 +125,9 @@ private:
                            "The peak rate; by default it suits the optimiser and the network");
         arguments.choice("--schedule", schedule_, "How the rate falls after its warm-up",
                          {"cosine", "step", "constant"});
-        arguments.choice("--augment", augmentation_, "How the set's images are distorted; auto is shift or scan",
+        arguments.optional_number("--start-share", start_share_,
+                                  "The most of a trained start that the last step blends in; 0.3 by default", {0, 1});
+        arguments.choice("--augment", augmentation_, "How the set's images are distorted; auto chooses by the pictures",
                          {"auto", "scan", "photo", "shift", "none"});
         arguments.choice("--margins", margins_, "Above and below the text; auto keeps them in pictures of one size",
                          {"auto", "trim", "keep"});
@@ -153,9 +154,19 @@ private:
     [[nodiscard]] std::unique_ptr<RunFiles> claim_files() const {
         std::vector<GivenArgument> given = settings_.given;
         std::erase_if(given, [&](const GivenArgument& argument) {
-            return argument.name == "--from" && (job_.from == "builtin" || settings_.has_checkpoint_to_resume());
+            return argument.name == "--from" && (from_ == "builtin" || settings_.has_checkpoint_to_resume());
         });
         return std::make_unique<RunFiles>(settings_.names, given);
+    }
+
+    /// mpirun answers a rank's death by signalling the others, and kills them a second later. A rank that can save the
+    /// checkpoint then stops waiting: rank 0, or any other once rank 0 has let go of the files.
+    [[nodiscard]] rl::Patience patience() const {
+        rl::Patience patience = std::chrono::duration<double>(rank_timeout_);
+        patience.gives_up = [this] {
+            return stop_was_signalled() && (leads_ || FileLock(settings_.names.checkpoint()).is_held());
+        };
+        return patience;
     }
 
     /// Why `--resume` has not supplied the settings, or an empty text without that flag.
@@ -172,12 +183,12 @@ private:
         if (data_.empty() && !synthesis_.asks_for_lines() && alphabet_file_.empty()) {
             throw UsageError(
                 resume_hint() +
-                "give a labelled set, or --corpus, --pattern, --alphabet or --captcha for synthetic lines");
+                "give a labelled set, or --corpus, --pattern, --alphabet, --photo or --captcha for synthetic lines");
         }
-        if (!job_.net.empty() && !job_.from.empty()) {
+        if (!job_.net.empty() && !from_.empty()) {
             throw UsageError("--from takes the network from its file, so it does not go with --net");
         }
-        if (margins_ != "auto" && !job_.from.empty()) {
+        if (margins_ != "auto" && !from_.empty()) {
             throw UsageError("--from takes the preprocessing from its file, so it does not go with --margins");
         }
         if (synthetic_share_ &&
@@ -187,37 +198,74 @@ private:
         }
     }
 
-    [[nodiscard]] double peak_rate() const {
-        if (learning_rate_ > 0 || optimizer_ == "adadelta") {
-            return learning_rate_ > 0 ? learning_rate_ : 1;
+    /// What a run that is resumed started with. It keeps that in place of a default.
+    [[nodiscard]] std::optional<std::string> stored_setting(const std::string& name) const {
+        if (!settings_.has_checkpoint_to_resume()) {
+            return std::nullopt;
         }
-        const double usual = job_.net == "crnn" || !job_.from.empty() ? 1e-3 : 3e-3;
-        return optimizer_ == "sgd" ? 10 * usual : usual;
+        const rl::Checkpoint checkpoint(settings_.names.checkpoint());
+        const auto stored = checkpoint.notes().find("setting " + name);
+        return stored == checkpoint.notes().end() ? std::nullopt : std::optional(stored->second);
+    }
+
+    [[nodiscard]] double usual_rate() const {
+        if (const std::optional<std::string> stored = stored_setting("--learning-rate")) {
+            return std::strtod(stored->c_str(), nullptr);
+        }
+        double rate = job_.net == "crnn" || !from_.empty() ? 1e-3 : rl::usual_learning_rate;
+        rate = job_.takes_weights_alone ? 2e-3 : rate;
+        rate = is_imported_ ? rl::imported_learning_rate : rate;
+        return optimizer_ == "adadelta" ? 1 : (optimizer_ == "sgd" ? 10 * rate : rate);
+    }
+
+    /// With no flag, a small set starts from the built-in model's weights.
+    void read_set_and_start(const rl::TextEncoding& encoding, Backend& backend) {
+        constexpr rl::Index small_set = 20000;
+        job_.set = data_.empty() ? rl::LabelledSet() : rl::read_labelled_set(data_, encoding);
+        job_.takes_weights_alone = from_.empty() && job_.net.empty() && !data_.empty() && job_.set.size() <= small_set;
+        if (from_.empty() && !job_.takes_weights_alone) {
+            imported_.require_none();
+            return;
+        }
+        const rl::NetworkFile file = open_model_argument(from_.empty() ? "builtin" : from_);
+        if (const auto* own = std::get_if<rl::ModelFile>(&file)) {
+            imported_.require_none();
+            job_.from = *own;
+            is_imported_ = own->blueprint().is_imported();
+            line_height_ = own->options().input.height;
+            return;
+        }
+        imported_.set_alphabet(std::exchange(alphabet_file_, {}), encoding_);
+        const rl::ImportedRecognizer imported = imported_.import(std::get<rl::OnnxFile>(file));
+        job_.from = rl::ImportedRecognizer{imported.graph, backend.recognition(imported, {})->line_format()};
+        is_imported_ = true;
+        line_height_ = imported.lines.preprocessing.height;
     }
 
     void describe_job(const rl::TextEncoding& encoding) {
-        job_.net = job_.net.empty() && job_.from.empty() ? "small" : job_.net;
-        std::get<rl::AdamW>(options().optimizer).learning_rate = peak_rate();
+        job_.net = job_.net.empty() && from_.empty() ? "small" : job_.net;
+        learning_rate_ = learning_rate_ > 0 ? learning_rate_ : usual_rate();
+        std::get<rl::AdamW>(options().optimizer).learning_rate = learning_rate_;
         if (optimizer_ != "adamw") {
             options().optimizer =
-                optimizer_ == "sgd" ? rl::AnyOptimizer(rl::Sgd{peak_rate(), 0.9}) : rl::Adadelta{peak_rate()};
+                optimizer_ == "sgd" ? rl::AnyOptimizer(rl::Sgd{learning_rate_, 0.9}) : rl::Adadelta{learning_rate_};
         }
         options().schedule = schedule_ == "cosine"
                                  ? rl::LineSchedule::cosine
                                  : (schedule_ == "step" ? rl::LineSchedule::step : rl::LineSchedule::constant);
+        options().start_share = start_share_.value_or(options().start_share);
         options().seed = static_cast<std::uint64_t>(seed_);
         options().training_beam = static_cast<int>(training_beam_);
         options().loader_threads = static_cast<int>(loader_threads_);
         options().on_warning = [](const std::string& text) { print_warning(text); };
-        job_.set = data_.empty() ? rl::LabelledSet() : rl::read_labelled_set(data_, encoding);
         if (!alphabet_file_.empty()) {
             options().alphabet = with_space_if_needed(
-                with_composed_accents(rl::read_any_alphabet(alphabet_file_, rl::classes_as_listed, {}, encoding)));
+                rl::read_any_alphabet(alphabet_file_, rl::classes_as_listed, {}, encoding).with_composed_accents());
         }
         if (data_.empty() || synthesis_.asks_for_lines()) {
             options().synthetic = synthesis_.lines(options().alphabet, encoding);
             options().synthetic_share = synthetic_share_.value_or(0.5);
-            options().synthetic_width = synthesis_.widest(job_.net == "scene-gru" ? 46 : 32);
+            options().synthetic_width = synthesis_.widest(job_.net == "scene-gru" ? 46 : line_height_);
         } else if (settings_.has_checkpoint_to_resume()) {
             take_alphabet_of_checkpoint();
         }
@@ -228,26 +276,32 @@ private:
         const rl::Checkpoint checkpoint(settings_.names.checkpoint());
         const auto stored = checkpoint.notes().find("setting alphabet");
         if (stored != checkpoint.notes().end() && (alphabet_file_.empty() || !checkpoint.notes().contains("command"))) {
-            options().alphabet = rl::detail::naming_file(settings_.names.checkpoint(), [&] {
-                return rl::detail::alphabet_from_json(rl::detail::parse_json(stored->second, "its alphabet"));
-            });
+            options().alphabet = rl::with_file_name(settings_.names.checkpoint(),
+                                                    [&] { return rl::deserialize_alphabet(stored->second); });
         }
     }
 
+    [[nodiscard]] std::string usual_augmentation(const std::map<std::string, rl::Augmentation>& kinds) const {
+        if (const std::optional<std::string> stored = stored_setting("--augment"); stored && kinds.contains(*stored)) {
+            return *stored;
+        }
+        const rl::Augmentation suited = rl::augmentation_for(job_.set);
+        return std::find_if(kinds.begin(), kinds.end(), [&](const auto& kind) { return kind.second == suited; })->first;
+    }
+
     void suit_the_frame() {
-        job_.trims_margins = margins_ != "keep";
-        if (margins_ == "auto" && job_.from.empty() &&
-            (synthesis_.draws_captchas() || rl::is_in_fixed_frame(job_.set))) {
-            job_.trims_margins = false;
-            print_note("The pictures have a fixed frame, so the model keeps their margins; see --margins.");
-        }
-        if (augmentation_ == "auto") {
-            augmentation_ = rl::augmentation_for(job_.set) == rl::Augmentation::shift ? "shift" : "scan";
-        }
         const std::map<std::string, rl::Augmentation> kinds{{"scan", rl::Augmentation::scan},
                                                             {"photo", rl::Augmentation::photo},
                                                             {"shift", rl::Augmentation::shift},
                                                             {"none", rl::Augmentation::none}};
+        job_.trims_margins = margins_ != "keep";
+        if (margins_ == "auto" && from_.empty() && (synthesis_.draws_captchas() || rl::is_in_fixed_frame(job_.set))) {
+            job_.trims_margins = false;
+            print_note("The pictures have a fixed frame, so the model keeps their margins; see --margins.");
+        }
+        if (augmentation_ == "auto") {
+            augmentation_ = usual_augmentation(kinds);
+        }
         options().augmentation = kinds.at(augmentation_);
     }
 
@@ -268,14 +322,15 @@ private:
         Progress progress("checking", job_.set.size());
         options().on_checked = [&](rl::Index done) { progress.update(done); };
         const bool has_synthetic = options().synthetic.has_value();
-        const std::string subject = job_.from.empty() ? job_.net : job_.from;
+        const std::string subject =
+            from_.empty() ? job_.net + (job_.takes_weights_alone ? ", from the built-in model's weights," : "") : from_;
         fix_settings();
         std::unique_ptr<Training> training = backend.training(std::move(job_), ranks);
         progress.clear();
         const TrainingOutline outline = training->outline();
         settings_.fixed["--batch"] = message(outline.batch);
         settings_.fixed["set of usable lines"] = message(outline.fingerprint);
-        settings_.fixed["alphabet"] = rl::detail::alphabet_to_json(outline.alphabet).dump();
+        settings_.fixed["alphabet"] = rl::serialize_alphabet(outline.alphabet);
         print_left_out("Left out as unreadable", outline.left_out.unreadable);
         print_left_out("Left out for symbols that the alphabet lacks", outline.left_out.unknown_symbols);
         print_left_out("Left out for labels that are too long for their images", outline.left_out.too_long);
@@ -293,7 +348,7 @@ private:
 
     void fix_settings() {
         settings_.fixed = {{"--optimizer", optimizer_},
-                           {"--learning-rate", message(peak_rate())},
+                           {"--learning-rate", message(learning_rate_)},
                            {"--schedule", schedule_},
                            {"--augment", augmentation_},
                            {"--margins", job_.trims_margins ? "trim" : "keep"},
@@ -301,7 +356,7 @@ private:
         // A file's name need not be UTF-8, as a note must.
         const std::string synthesis = message(synthesis_.description(), " ", options().synthetic_share);
         settings_.fixed["kind of synthetic lines"] = JsonObject().text("flags", synthesis).finish();
-        if (!job_.from.empty()) {
+        if (!from_.empty()) {
             settings_.fixed["--from"] = "given";
         }
     }
@@ -309,6 +364,8 @@ private:
     TrainingJob job_;
     RunSettings settings_;
     SynthesisFlags synthesis_;
+    ImportFlags imported_;
+    std::string from_;
     std::string data_;
     std::string validation_data_;
     std::string alphabet_file_;
@@ -318,8 +375,12 @@ private:
     std::string augmentation_ = "auto";
     std::string margins_ = "auto";
     std::optional<double> synthetic_share_;
+    std::optional<double> start_share_;
     double learning_rate_ = 0;
     double rank_timeout_ = 1800;
+    bool leads_ = false;
+    bool is_imported_ = false;
+    rl::Index line_height_ = 32;
     std::int64_t seed_ = 0;
     std::int64_t loader_threads_ = 0;
     std::int64_t training_beam_ = 0;

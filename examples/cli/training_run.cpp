@@ -8,11 +8,11 @@ namespace {
 
 namespace rl = runeline;
 namespace fs = std::filesystem;
-using rl::detail::message;
+using rl::message;
 
 std::optional<rl::Index> planned_steps_of(const rl::Checkpoint& checkpoint) {
     const auto note = checkpoint.notes().find("total_steps");
-    return note == checkpoint.notes().end() ? std::nullopt : rl::detail::parse_integer(note->second);
+    return note == checkpoint.notes().end() ? std::nullopt : rl::parse_integer(note->second);
 }
 
 }  // namespace
@@ -60,16 +60,22 @@ void TrainingRun::train() {
         after_step(progress, stopping);
     }
     while (!stopping) {
-        take_step(progress);
-        stopping = training_.on_any_rank(stop_was_signalled() || !output_failure_.empty()) ||
-                   training_.steps() == total_steps();
+        const rl::Index steps_before = training_.steps();
+        try {
+            take_step(progress);
+            stopping = training_.on_any_rank(stop_was_signalled() || !output_failure_.empty()) ||
+                       training_.steps() == total_steps();
+        } catch (const rl::RankLost& error) {
+            owes_record_ = training_.steps() > steps_before;
+            end_without_rank(error);
+        }
         after_step(progress, stopping);
     }
 }
 
 /// About a tenth of the run, at the ends of epochs unless those are long.
 rl::Index TrainingRun::usual_period() const {
-    const rl::Index tenth = rl::detail::divide_up(total_steps(), 10);
+    const rl::Index tenth = (total_steps() + 9) / 10;
     const rl::Index epoch = outline_.steps_per_epoch;
     return tenth < epoch && tenth >= 100 ? tenth : std::max<rl::Index>(tenth / epoch, 1) * epoch;
 }
@@ -122,11 +128,11 @@ void TrainingRun::resume() {
 /// @param changes the arguments that differ from the checkpoint's, which a refusal names.
 void TrainingRun::restore(const rl::Checkpoint& checkpoint, const std::string& changes) {
     try {
-        rl::detail::naming_file(settings_.names.checkpoint(), [&] {
+        rl::with_file_name(settings_.names.checkpoint(), [&] {
             record_ = RunRecord(checkpoint.notes());
             check_same_settings(checkpoint.notes());
-            rl::detail::require(checkpoint.steps() <= total_steps(), "it holds step ", checkpoint.steps(),
-                                ", and this run ends at step ", total_steps(), "; ask for more --epochs");
+            rl::require(checkpoint.steps() <= total_steps(), "it holds step ", checkpoint.steps(),
+                        ", and this run ends at step ", total_steps(), "; ask for more --epochs");
         });
         training_.restore(checkpoint);
     } catch (const rl::FileError& error) {
@@ -144,7 +150,7 @@ void TrainingRun::check_same_settings(const rl::CheckpointNotes& notes) const {
             print_warning(message("the checkpoint's ", name, " is another, or its labels are now read otherwise"));
             continue;
         }
-        rl::detail::require(
+        rl::require(
             saved != notes.end() && saved->second == value, "it is of a run with another ", name,
             name.starts_with("--") && saved != notes.end() ? message(" (", saved->second, ", not ", value, ")") : "",
             ". Give the same as then, or leave out --resume to start again");
@@ -173,7 +179,7 @@ void TrainingRun::take_step(Progress& progress) {
         totals_.add(step);
         record_.since_report.add(step);
         progress.update(training_.steps(),
-                        message(", loss ", rl::detail::number_text(step.loss, 3), ", ", totals_.speed_text()));
+                        message(", loss ", rl::number_text(step.loss, 3), ", ", totals_.speed_text()));
     } catch (const rl::Divergence& error) {
         throw rl::Error(message(error.what(), "\n", leads() ? name_of_checkpoint() : ""));
     } catch (const rl::FileError& error) {
@@ -227,7 +233,7 @@ std::string TrainingRun::report(bool validates) {
     const std::optional<Score> score = validates ? std::optional(validate()) : std::nullopt;
     const Totals& sums = record_.since_report;
     const rl::Index step = training_.steps();
-    const rl::Index epoch = rl::detail::divide_up(step, outline_.steps_per_epoch);
+    const rl::Index epoch = (step + outline_.steps_per_epoch - 1) / outline_.steps_per_epoch;
     const double error = sums.edits / std::max(sums.symbols, 1.0);
     const rl::MemoryUse memory = training_.memory();
     JsonObject object;
@@ -245,13 +251,13 @@ std::string TrainingRun::report(bool validates) {
     if (score) {
         score->add_to(object);
     }
-    std::string text = settings_.json ? object.finish()
-                                      : message("epoch ", epoch, ", step ", step, ": loss ",
-                                                rl::detail::number_text(sums.loss / sums.steps, 4), ", ",
-                                                percent(error), " training error; ", sums.speed_text(), "; ",
-                                                rl::detail::bytes_text(memory.library_bytes), " in the library, ",
-                                                rl::detail::bytes_text(memory.process_bytes), " in the process",
-                                                score ? "\n  validation on " + score->summary() : "");
+    std::string text =
+        settings_.json
+            ? object.finish()
+            : message("epoch ", epoch, ", step ", step, ": loss ", rl::number_text(sums.loss / sums.steps, 4), ", ",
+                      percent(error), " training error; ", sums.speed_text(), "; ",
+                      rl::bytes_text(memory.library_bytes), " in the library, ", rl::bytes_text(memory.process_bytes),
+                      " in the process", score ? "\n  validation on " + score->summary() : "");
     record_.add_report(object.finish());
     write_log_and_curves();
     return text;
@@ -278,14 +284,14 @@ void TrainingRun::write_log_and_curves() const {
 }
 
 Score TrainingRun::validate() {
-    rl::detail::Stopwatch watch;
+    const auto start = std::chrono::steady_clock::now();
     Score score =
         LineReader(training_.recognition({static_cast<int>(settings_.validation_beam)}), host_).score(*validation_);
     if (!std::exchange(validated_, true)) {
         print_left_out("Left out of the validation", score.problems);
     }
-    rl::detail::require(score.rates.samples() > 0, "none of the validation set's images could be read");
-    const double seconds = watch.lap();
+    rl::require(score.rates.samples() > 0, "none of the validation set's images could be read");
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     totals_.evaluation_seconds += seconds;
     record_.since_report.evaluation_seconds += seconds;
     return score;
@@ -320,13 +326,38 @@ void TrainingRun::save_checkpoint() {
 
 void TrainingRun::save_and_fail(const std::exception& cause) {
     try {
-        if (leads() && training_.steps() > checkpoint_step_) {
+        if (files_ != nullptr && training_.steps() > checkpoint_step_) {
             save_checkpoint();
         }
     } catch (const std::exception&) {
         // The first cause is the one to report, and the message names the last checkpoint that was saved.
     }
-    throw rl::Error(message(cause.what(), leads() ? "\n" + name_of_checkpoint() : ""));
+    throw rl::Error(message(cause.what(), files_ != nullptr ? "\n" + name_of_checkpoint() : ""));
+}
+
+/// Every rank has the same weights, so any that is left can save them if rank 0 is the one that was lost.
+void TrainingRun::end_without_rank(const rl::RankLost& cause) {
+    try {
+        if (!leads()) {
+            take_over_files();
+        }
+    } catch (const std::exception&) {
+        // Another rank still has the files, and saves the checkpoint itself.
+    }
+    save_and_fail(cause);
+}
+
+/// Only rank 0 kept the reports, so they come from its last checkpoint.
+void TrainingRun::take_over_files() {
+    inherited_files_ = std::make_unique<RunFiles>(settings_.names, std::vector<GivenArgument>());
+    record_ = RunRecord();
+    if (std::error_code absent; fs::exists(settings_.names.checkpoint(), absent)) {
+        const rl::Checkpoint last(settings_.names.checkpoint());
+        record_ = RunRecord(last.notes());
+        checkpoint_step_ = last.steps();
+        inherited_files_->saved_model = last.notes().contains("saved_model") ? last.notes().at("saved_model") : "";
+    }
+    files_ = inherited_files_.get();
 }
 
 void TrainingRun::conclude(bool done) {

@@ -6,6 +6,7 @@
 #include "line_reader.hpp"
 #include "run_files.hpp"
 #include "run_record.hpp"
+#include "runeline/train/patience.hpp"
 
 namespace cli {
 
@@ -14,7 +15,7 @@ struct RunSettings {
     std::vector<GivenArgument> given;
     bool resumes = false;
     double checkpoint_seconds = 60;
-    /// 0 for about ten validations in all.
+    /// The steps between validations; 0 for about ten validations in all.
     std::int64_t steps_per_validation = 0;
     std::int64_t validation_beam = 0;
     bool json = false;
@@ -60,10 +61,14 @@ private:
     void save_model() const;
     void save_checkpoint();
     [[noreturn]] void save_and_fail(const std::exception& cause);
+    [[noreturn]] void end_without_rank(const runeline::RankLost& cause);
+    void take_over_files();
     void conclude(bool done);
 
     RunSettings settings_;
     RunFiles* files_;
+    /// The files, on a rank that has outlived rank 0.
+    std::unique_ptr<RunFiles> inherited_files_;
     Training& training_;
     TrainingOutline outline_;
     const runeline::LabelledSet* validation_;

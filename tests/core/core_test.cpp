@@ -63,9 +63,9 @@ TEST_CASE("a view that makes no sense is refused") {
 
 TEST_CASE("messages join strings and numbers") {
     CHECK(message("a", 'b', std::string("c"), -3, UINT64_MAX, " ", 0.25F) == "abc-318446744073709551615 0.25");
-    CHECK(rl::detail::bytes_text(12) == "12 bytes");
-    CHECK(rl::detail::bytes_text(1023 << 10) == "1023 KiB");
-    CHECK(rl::detail::bytes_text(7945689498) == "7.4 GiB");
+    CHECK(rl::bytes_text(12) == "12 bytes");
+    CHECK(rl::bytes_text(1023 << 10) == "1023 KiB");
+    CHECK(rl::bytes_text(7945689498) == "7.4 GiB");
 }
 
 }  // namespace core_test

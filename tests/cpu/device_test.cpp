@@ -6,7 +6,8 @@
 #include <optional>
 #include <thread>
 
-#include "runeline/cpu/line_image.hpp"
+#include "runeline/core/detail/memory_ceilings.hpp"
+#include "runeline/cpu/detail/image/line_image.hpp"
 #include "support/child_process.hpp"
 #include "support/files.hpp"
 
@@ -43,8 +44,7 @@ TEST_CASE("a pool ends whether its helpers are working, spinning, falling asleep
 
 TEST_CASE("a task's exception reaches the caller, and the pool still works") {
     const rl::Cpu cpu({.threads = 3});
-    CHECK_REFUSED("task 57",
-                  cpu.parallel_for(100, [](Index index, int) { rl::detail::require(index != 57, "task ", index); }));
+    CHECK_REFUSED("task 57", cpu.parallel_for(100, [](Index index, int) { rl::require(index != 57, "task ", index); }));
     std::atomic<Index> sum = 0;
     cpu.parallel_for(100, [&](Index index, int) { sum += index; });
     CHECK(sum == 4950);
@@ -109,7 +109,7 @@ struct Groups : ScratchFolder {
     rl::detail::ControlGroupPlaces places{membership.c_str(), mount.c_str()};
 
     [[nodiscard]] std::pair<std::size_t, std::size_t> free_and_total() const {
-        rl::detail::MemoryState state{9000, 10000};
+        rl::MemoryState state{9000, 10000};
         rl::detail::apply_control_groups(state, places);
         return {state.free, state.total};
     }

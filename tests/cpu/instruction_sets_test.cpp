@@ -1,5 +1,6 @@
 // Every kernel against its reference, once for each SIMD width. A width that the processor lacks is skipped.
-#include "runeline/cpu/operations.hpp"
+#include "runeline/cpu/detail/operations.hpp"
+#include "runeline/cpu/detail/simd/math.hpp"
 #include "support/ctc_harness.hpp"
 #include "support/operation_harness.hpp"
 
@@ -7,18 +8,11 @@ namespace instruction_sets_test {
 
 using namespace support;
 
-// Under an emulator, the references alone take minutes.
-#if defined(RUNELINE_FEW_CASES)
-constexpr std::size_t one_in = 6;
-#else
-constexpr std::size_t one_in = 1;
-#endif
-
 struct Elementary {
     template <class V>
     RUNELINE_INLINE static std::array<float, 4> run(float x) {
-        return {ops::exponential(V(x)).largest(), ops::logarithm(V(std::exp(x))).largest(),
-                ops::hyperbolic_tangent(V(x)).largest(), ops::normal_distribution(V(x)).largest()};
+        return {rl::detail::exponential(V(x)).largest(), rl::detail::logarithm(V(std::exp(x))).largest(),
+                rl::detail::hyperbolic_tangent(V(x)).largest(), rl::detail::normal_distribution(V(x)).largest()};
     }
 };
 
@@ -26,7 +20,7 @@ void check_elementary_functions(rl::InstructionSet set) {
     std::array<double, 4> worst{};
     for (int step = -86000; step <= 87000; step += 7) {
         const float x = static_cast<float>(step) / 1000;
-        const auto [exponential, logarithm, tangent, distribution] = ops::run_kernel<Elementary>(set, x);
+        const auto [exponential, logarithm, tangent, distribution] = rl::detail::run_kernel<Elementary>(set, x);
         const std::array errors{exponential / std::exp(double{x}) - 1,
                                 (logarithm - std::log(double{std::exp(x)})) / std::max(1.0F, std::abs(x)),
                                 tangent - std::tanh(double{x}), distribution - std::erfc(-x / std::numbers::sqrt2) / 2};
@@ -35,9 +29,9 @@ void check_elementary_functions(rl::InstructionSet set) {
         });
     }
     CHECK(largest_difference(worst, std::array<double, 4>{}) < 5e-7);
-    CHECK(ops::run_kernel<Elementary>(set, -infinity)[0] == 0);
-    CHECK(ops::run_kernel<Elementary>(set, infinity)[2] == 1);
-    CHECK(std::isnan(ops::run_kernel<Elementary>(set, not_a_number)[0]));
+    CHECK(rl::detail::run_kernel<Elementary>(set, -infinity)[0] == 0);
+    CHECK(rl::detail::run_kernel<Elementary>(set, infinity)[2] == 1);
+    CHECK(std::isnan(rl::detail::run_kernel<Elementary>(set, not_a_number)[0]));
 }
 
 /// The lengths end before, on and after the edges of vectors and of pairs of them.
@@ -53,7 +47,7 @@ void check_normalizers(rl::InstructionSet set) {
             for (const float logit : logits) {
                 sum += std::exp(logit - largest);
             }
-            ops::FrameReader reader;
+            rl::detail::FrameReader reader;
             reader.restart(set, rl::ScoreKind::logits, classes);
             reader.read(logits.data(), 1, 0, 0);
             CHECK(std::abs(reader.log_scale() + std::log(sum)) < 3e-6);
@@ -70,13 +64,26 @@ void check_kernels(rl::InstructionSet set) {
         check_normalizers(set);
     }
     SUBCASE("operations and their gradients match the reference, with the same bits on three threads") {
-        check_operations(cpu, rl::Cpu({3, set}), one_in);
+        check_operations(cpu, rl::Cpu({3, set}));
     }
     SUBCASE("decoding equals the textbook's") {
-        check_decoding(cpu, 2000 / one_in);
+        check_decoding(cpu, 2000);
     }
     SUBCASE("the CTC loss and its gradient match the reference") {
         check_ctc_loss(cpu);
+    }
+}
+
+TEST_CASE("every operation of a layer has a case in the table") {
+    // Networks and imported graphs check these.
+    rl::detail::OperationSet covered = rl::detail::set_of<ops::Conversion, ops::PixelFlattening, ops::GlobalPooling,
+                                                          ops::ChannelScaling, rl::detail::UserOperation>;
+    for (const OperationCase& given : operation_cases()) {
+        covered |= rl::detail::OperationSet{1} << specialised(given).descriptor.index();
+    }
+    for (std::size_t index = 0; index < rl::detail::descriptor_count; ++index) {
+        INFO(std::string(rl::detail::rule_table<rl::detail::all_operations>[index] -> type));
+        CHECK((((layer_operations & ~covered) >> index) & 1U) == 0);
     }
 }
 

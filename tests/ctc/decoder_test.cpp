@@ -1,3 +1,4 @@
+#include "runeline/cpu/detail/ctc/frame_scan.hpp"
 #include "runeline/ctc/blank_check.hpp"
 #include "runeline/ctc/text_alignment.hpp"
 #include "support/decoder_cases.hpp"
@@ -9,6 +10,16 @@ using namespace support;
 
 TEST_CASE("the decoder's rules hold on the CPU") {
     decoder_cases::check_rules(rl::Cpu({.threads = 1}));
+}
+
+TEST_CASE("a device that wraps the CPU decodes with the CPU's search") {
+    struct Wrapper : rl::Cpu {
+        using Wrapped = rl::Cpu;
+    };
+    const std::vector<float> scores{0, 9, 0, 9, 0, 0, 0, 0, 9};
+    rl::Decoder<Wrapper> decoder({.beam = 4});
+    const std::span<const rl::Label> labels = decoder(rl::View(scores.data(), {3, 3}))[0][0].labels;
+    CHECK(rl::Labels(labels.begin(), labels.end()) == rl::Labels{1, 2});
 }
 
 TEST_CASE("64 items, 32 beams, 80 frames and 18,385 classes overflow no index") {
@@ -33,7 +44,7 @@ TEST_CASE("a frame's best class and its NaN are found at any place, in either or
                 rows[to_size(place)] = -1;
                 frame.expect(place % 2 == 0 ? rows.data() + classes : nullptr, 1);
                 frame.read(rows.data(), 1, 0, 0);
-                frame.fetch_ahead(1000);
+                frame.prefetch(1000);
                 CHECK(frame.best_class() == place);
                 rows[to_size(place)] = std::numeric_limits<float>::quiet_NaN();
                 CHECK_THROWS_AS(frame.read(rows.data(), 1, 0, 0), rl::InvalidInput);

@@ -1,4 +1,6 @@
 #include "runeline/ctc/decoder.hpp"
+#include "runeline/ctc/detail/scorers/characters.hpp"
+#include "runeline/io/detail/text/arpa_lines.hpp"
 #include "runeline/io/ngram_file.hpp"
 #include "support/scorer_cases.hpp"
 #include "support/spoken_scores.hpp"

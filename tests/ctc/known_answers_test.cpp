@@ -3,6 +3,7 @@
 
 #include "runeline/ctc/blank_check.hpp"
 #include "runeline/ctc/text_scorer.hpp"
+#include "runeline/io/detail/json.hpp"
 #include "runeline/io/json_alphabet.hpp"
 #include "runeline/io/ngram_file.hpp"
 #include "runeline/io/npy.hpp"

@@ -22,6 +22,7 @@ TEST_CASE("every word of an ordinary transcript gets the time at which it is hea
         CHECK(times_of(scores, " HE'S  — twenty-one\tnow ...") ==
               "HE'S 0-7, — 7-7, twenty-one 10-29, now 32-37, ... 37-37");
         CHECK(times_of(scores, "he's 20 1 nøw").ends_with("-29, nøw 32-37"));
+        CHECK(times_of(scores, "he's   twenty\n\none  now") == "he's 0-7, twenty 10-21, one 24-29, now 32-37");
         CHECK(times_of(scores, "...") == "... 0-0");
         CHECK_REFUSED("'п' (U+043F) is not in the alphabet, which lacks 6 of the transcript's 8 letters",
                       times_of(scores, "he привет"));

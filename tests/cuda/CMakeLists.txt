@@ -14,10 +14,11 @@ endif()
 runeline_join_sources(joined_tests.cu ${sources})
 runeline_add_program(runeline_cuda_tests
     SOURCES ${CMAKE_CURRENT_BINARY_DIR}/joined_tests.cu training_run.cpp ../main.cpp
-    LINK runeline_test_support runeline::io $<TARGET_NAME_IF_EXISTS:runeline::nccl>)
+    LINK runeline_test_support runeline_library runeline::io $<TARGET_NAME_IF_EXISTS:runeline::nccl>)
 runeline_skip_optimising(../main.cpp)
 runeline_use_cuda(runeline_cuda_tests)
 
-foreach(suite cuda cuda-tf32 cuda-full-size cuda-detector cudnn cudnn-tf32 cudnn-library nccl)
+foreach(suite cuda cuda-tf32 cuda-half cuda-full-size cuda-detector cuda-graph-memory
+        cudnn cudnn-tf32 cudnn-half cudnn-library nccl)
     runeline_add_suite(${suite} runeline_cuda_tests --test-suite=${suite})
 endforeach()

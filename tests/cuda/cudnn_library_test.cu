@@ -4,12 +4,12 @@
 namespace cudnn_library_test {
 
 using namespace support;
-using ops::gpu::Descriptors;
-using ops::gpu::VendorLibraries;
+using rl::detail::gpu::Descriptors;
+using rl::detail::gpu::VendorLibraries;
 
 template <class Function>
 Function* function_named(const char* name) {
-    return ops::gpu::FunctionFinder(ops::library_file("cudnn", CUDNN_MAJOR), name).find<Function>(name);
+    return rl::detail::gpu::FunctionFinder(rl::detail::library_file("cudnn", CUDNN_MAJOR), name).find<Function>(name);
 }
 
 #define CUDNN_FUNCTION(name) function_named<decltype(name)>(#name)
@@ -46,7 +46,7 @@ void check_pooling(const Descriptors& with, const ops::Pooling& pooling, const r
 
 TEST_SUITE("cudnn-library") {
     TEST_CASE("the library has every function that the engine calls") {
-        CHECK(ops::diagnose_cudnn(VendorLibraries().facts()).text == "");
+        CHECK(rl::detail::diagnose_cudnn(VendorLibraries().facts()).text == "");
     }
 
     TEST_CASE("cuDNN gives the same shape for every operation that it is handed") {
@@ -58,10 +58,11 @@ TEST_SUITE("cudnn-library") {
             const auto* convolution = std::get_if<ops::Convolution>(&data.given.descriptor);
             const auto* pooling = std::get_if<ops::Pooling>(&data.given.descriptor);
             if (convolution != nullptr &&
-                ops::gpu::CudnnConvolution::describes(*convolution, input, data.output_shape)) {
+                rl::detail::gpu::CudnnConvolution::describes(*convolution, input, data.output_shape)) {
                 check_convolution(with, *convolution, input, data.output_shape);
                 ++handed[0];
-            } else if (pooling != nullptr && ops::gpu::cudnn_pools(*pooling, {nullptr, input}, data.output_shape)) {
+            } else if (pooling != nullptr &&
+                       rl::detail::gpu::cudnn_pools(*pooling, {nullptr, input}, data.output_shape)) {
                 check_pooling(with, *pooling, input, data.output_shape);
                 ++handed[1];
             }
@@ -79,6 +80,22 @@ TEST_SUITE("cudnn-library") {
                   return CUDNN_FUNCTION(cudnnGetTensor4dDescriptor)(with.input(), &type, &extent, &extent, &extent,
                                                                     &extent, strides...);
               }));
+    }
+
+    TEST_CASE("cuDNN takes 16-bit tensors and filters, with float sums on tensor cores") {
+        const VendorLibraries libraries;
+        const Descriptors with(libraries);
+        for (const rl::DataType type : {rl::DataType::float16, rl::DataType::bfloat16}) {
+            ops::Convolution convolution{16, {3}, {3}};
+            convolution.operand_type = type;
+            with.set_tensors({2, 8, 5, 7}, {2, 16, 3, 5}, type);
+            with.set(convolution, 8, rl::Precision::bf16);
+            std::size_t bytes = 0;
+            cudnnMathType_t math = CUDNN_DEFAULT_MATH;
+            CUDNN_FUNCTION(cudnnGetFilterSizeInBytes)(with.filters(), &bytes);
+            CUDNN_FUNCTION(cudnnGetConvolutionMathType)(with.convolution(), &math);
+            CHECK((bytes == std::size_t{16} * 8 * 9 * 2 && math == CUDNN_TENSOR_OP_MATH));
+        }
     }
 
     TEST_CASE("what cuDNN refuses is reported in its own words") {

@@ -52,6 +52,17 @@ GPU_TEST_CASE("cuda", "a batch that is on the GPU, with any strides, gives what 
           scores_of(model, device, lines.view, lines.widths));
 }
 
+GPU_TEST_CASE("cuda", "an input of integers is converted on the GPU for an operation that reads floats") {
+    rl::detail::ProgramBuilder builder(rl::detail::rule_table<rl::detail::set_of<rl::ops::Activation>>,
+                                       {{rl::Input::vector(3), "counts", rl::DataType::int32}});
+    builder.add(rl::ops::Activation{rl::ops::Function::relu}, "relu", {0});
+    rl::Runner runner(
+        rl::detail::Access::make_model<rl::Model<rl::AnyNet, OwnGpu>>(std::move(builder).finish(), {}, {}, OwnGpu()));
+    const std::array<std::int32_t, 3> counts{-4, 0, 70000};
+    const auto output = runner({rl::View(counts.data(), {1, 3})}).values;
+    CHECK(download(runner.device(), output.data(), 3) == std::vector<float>{0, 0, 70000});
+}
+
 GPU_TEST_CASE("cuda", "host memory that is passed off as the GPU's is refused, and the GPU still works") {
     const OwnGpu device;
     const std::vector<float> scores{0, 1, 0, 2, 0, 0};

@@ -22,6 +22,7 @@ inline OwnGpu narrow_gpu(int multiprocessors, rl::Precision precision) {
 
 }  // namespace support
 
-/// Reported as skipped where there is no GPU, or none with TF32.
+/// Reported as skipped where there is no GPU, or none with all the precisions of tensor cores.
 #define GPU_TEST_CASE(suite, name) TEST_CASE((name)*doctest::test_suite(suite) * doctest::skip(!support::has_gpu()))
-#define TF32_TEST_CASE(suite, name) TEST_CASE((name)*doctest::test_suite(suite) * doctest::skip(!support::has_gpu(8)))
+#define TENSOR_CORE_TEST_CASE(suite, name) \
+    TEST_CASE((name)*doctest::test_suite(suite) * doctest::skip(!support::has_gpu(8)))

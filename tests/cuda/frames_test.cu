@@ -1,6 +1,6 @@
 // Reading frames that are already on the GPU.
 #include "cuda/fixture.cuh"
-#include "runeline/cpu/detection.hpp"
+#include "runeline/cpu/detail/image/detection.hpp"
 #include "runeline/models/recognizer.hpp"
 #include "support/tiny_reader.hpp"
 

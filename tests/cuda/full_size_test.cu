@@ -48,8 +48,40 @@ GPU_TEST_CASE("cuda-full-size", "crnn filling the GPU") {
     check_same_run(train_crnn(narrow_gpu(8, rl::Precision::full), 2), train_crnn_on_cpu(2), 1e-3);
 }
 
-TF32_TEST_CASE("cuda-full-size", "crnn in TF32") {
+TENSOR_CORE_TEST_CASE("cuda-full-size", "crnn in TF32") {
     check_same_run(train_crnn(narrow_gpu(8, rl::Precision::tf32), 2), train_crnn_on_cpu(2), 1e-2);
+}
+
+TENSOR_CORE_TEST_CASE("cuda-full-size", "crnn trains in bf16") {
+    check_same_run(train_crnn(narrow_gpu(8, rl::Precision::bf16), 2), train_crnn_on_cpu(2), 1e-2);
+}
+
+void check_crnn_batch(rl::Precision precision, double tolerance) {
+    CHECK(relative_difference(read_with_crnn(OwnGpu({0, precision}), 32), read_with_crnn_on_cpu(32)) < tolerance);
+}
+
+GPU_TEST_CASE("cuda-full-size", "crnn reads 32 lines in float") {
+    check_crnn_batch(rl::Precision::full, 1e-4);
+}
+
+TENSOR_CORE_TEST_CASE("cuda-full-size", "crnn reads 32 lines in fp16") {
+    check_crnn_batch(rl::Precision::fp16, 3e-3);
+}
+
+/// Only a real driver keeps anything of a graph on the GPU.
+GPU_TEST_CASE("cuda-graph-memory", "a full set of graphs takes no more of the GPU than the plan allows") {
+    const OwnGpu device;
+    rl::Runner runner(rl::Model<rl::models::Crnn, OwnGpu>({rl::Input::image(1, 32), 37}, device));
+    const std::vector<float> pixels(std::size_t{32} * 1024);
+    const auto free_after = [&](Index least_width) {
+        for (Index width = 1024; width >= least_width; --width) {
+            runner(rl::View(pixels.data(), {1, 1, 32, width}));
+        }
+        device.synchronize();
+        return static_cast<double>(device.memory().state().value().free);
+    };
+    const double before = free_after(1024);
+    CHECK(before - free_after(16) <= static_cast<double>(runner.plan({1, 1, 32, 1024}).graphs().bytes));
 }
 
 }  // namespace full_size_test

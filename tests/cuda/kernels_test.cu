@@ -17,7 +17,7 @@ GPU_TEST_CASE("cuda", "products that fill the GPU match the reference") {
     for_each_case(product_cases(), [&](CaseData& data, rl::Random& random) { check_case(device, data, random); });
 }
 
-TF32_TEST_CASE("cuda-tf32", "TF32 rounds products to about three digits") {
+TENSOR_CORE_TEST_CASE("cuda-tf32", "TF32 rounds products to about three digits") {
     CHECK(check_tf32(OwnGpu({0, rl::Precision::tf32}), OwnGpu()) > 1e-4);
     CHECK(check_tf32(narrow_gpu(1, rl::Precision::tf32), OwnGpu()) > 1e-4);
 }

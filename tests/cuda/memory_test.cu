@@ -13,8 +13,30 @@ GPU_TEST_CASE("cuda", "a limit on a GPU splits inference with identical results,
     memory_cases::check_split_training(OwnGpu());
 }
 
-GPU_TEST_CASE("cuda", "row bands on a GPU give the bits of whole layers") {
-    memory_cases::check_bands(OwnGpu(), 17000, 4);
+GPU_TEST_CASE("cuda",
+              "a GPU runs row bands only under a limit that needs them, and they give the bits of whole layers") {
+    const OwnGpu device;
+    const ops::Window even{3, 1, 1, 1};
+    const ops::Window strided{3, 2, 1, 1};
+    const rl::Shape shape{1, 1, 14, 1024};
+    rl::Random random(1);
+    const std::vector<float> pixels = normal_values(shape.elements(), random);
+    const rl::View batch(pixels.data(), {1, 1, shape.h, shape.w});
+    const std::array<std::int32_t, 1> widths{1000};
+    for (const rl::detail::Descriptor& follower : {rl::detail::Descriptor(ops::Convolution{16, strided, strided, 16}),
+                                                   {ops::Pooling{false, strided, strided}}}) {
+        const auto model =
+            memory_cases::model_of(rl::Input::image(1, 14), {ops::Convolution{16, even, even}, follower}, device);
+        const std::size_t whole = rl::Runner(model).plan(shape).peak_bytes();
+        rl::Runner roomy(model, rl::Limited<>(whole));
+        rl::Runner tight(model, rl::Limited<>(whole * 2 / 3));
+        CHECK(memory_cases::bytes_of_buffer(roomy.plan(shape), "0 band") == 0);
+        CHECK(memory_cases::bytes_of_buffer(tight.plan(shape), "0 band") > 0);
+        CHECK_THROWS_AS(roomy.reserve({1, 1, 14, 100000}), rl::OutOfMemory);
+        CHECK(memory_cases::bytes_of_buffer(roomy.plan(shape), "0 band") == 0);
+        CHECK((memory_cases::output_of(tight, batch, widths) == memory_cases::output_of(roomy, batch, widths)));
+        CHECK(model.weights_bytes() + tight.allocator().held_bytes() == tight.plan(shape).peak_bytes());
+    }
 }
 
 GPU_TEST_CASE("cuda", "half-precision weights on a GPU give the result of rounded float ones") {

@@ -1,7 +1,7 @@
 // Short trainings, a detection and an imported graph, to run on a GPU and on the CPU.
 #pragma once
 
-#include "runeline/graph/imported.hpp"
+#include "runeline/import/imported_graph.hpp"
 #include "runeline/models/networks.hpp"
 #include "support/device_array.hpp"
 #include "support/tiny_reader.hpp"
@@ -60,19 +60,33 @@ TrainingRun train_crnn(const Device& device, Index lines) {
     return run;
 }
 
+/// The scores of lines of 32x100.
+template <class Device>
+std::vector<float> read_with_crnn(const Device& device, Index lines) {
+    rl::Random random(3);
+    std::vector<float> pixels = normal_values(lines * 32 * 100, random);
+    const rl::Model<rl::models::Crnn, Device> model({rl::Input::image(1, 32), 37, 1}, device);
+    return scores_of(model, device, {pixels.data(), {lines, 1, 32, 100}}, {});
+}
+
 rl::ImportedGraph import_attention_graph();
+rl::ImportedGraph import_sequential_graph();
 
 template <class Device>
-std::vector<float> run_attention_graph(const Device& device) {
+std::vector<float> run_graph(const rl::ImportedGraph& graph, const Device& device) {
     rl::Random random(4);
     std::vector<float> pixels = normal_values(Index{2} * 3 * 5 * 19, random);
-    return scores_of(import_attention_graph().model(device), device, {pixels.data(), {2, 3, 5, 19}}, {});
+    return scores_of(graph.model(device), device, {pixels.data(), {2, 3, 5, 19}}, {});
 }
 
 /// These are compiled by the host compiler, which also shows that its objects link with nvcc's.
 TrainingRun train_tiny_reader_on_cpu();
 TrainingRun train_crnn_on_cpu(Index lines);
-std::vector<float> run_attention_graph_on_cpu();
+std::vector<float> read_with_crnn_on_cpu(Index lines);
+std::vector<float> run_graph_on_cpu(const rl::ImportedGraph& graph);
+/// The graphs that between them have every strided operation's backward pass.
+std::vector<rl::ImportedGraph> import_trainable_graphs();
+rl::Weights graph_gradients_on_cpu(const rl::ImportedGraph& graph);
 std::vector<rl::Detection> detect_on_cpu(const rl::Weights& weights, const rl::Selection& selection,
                                          const rl::Image& picture);
 

@@ -1,5 +1,9 @@
 #include <set>
 
+#include "runeline/data/detail/synthesis/font.hpp"
+#include "runeline/data/detail/synthesis/line_renderer.hpp"
+#include "runeline/data/detail/synthesis/shaping.hpp"
+#include "runeline/data/detail/synthesis/text_generator.hpp"
 #include "runeline/data/line_trainer.hpp"
 #include "runeline/data/synthesis.hpp"
 #include "runeline/data/text_generator.hpp"
@@ -61,11 +65,11 @@ TEST_CASE("a pattern gives texts that match it, from all of its characters") {
     const rl::TextSource source = rl::text_from_pattern("[A-C]{2}(-|\u00E9)\\d{1,2}");
     std::set<char32_t> seen;
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
-        const std::u32string text = rl::detail::decode_utf8(source.generate(rl::RandomKey(seed)));
+        const std::u32string text = rl::decode_utf8(source.generate(rl::RandomKey(seed)));
         REQUIRE((text.size() >= 4 && text.size() <= 5 && text[1] >= U'A' && text.back() <= U'9'));
         seen.insert(text.begin(), text.end());
     }
-    CHECK(rl::detail::encode_utf8(std::u32string(seen.begin(), seen.end())) == source.characters);
+    CHECK(rl::encode_utf8(std::u32string(seen.begin(), seen.end())) == source.characters);
     CHECK_REFUSED("too long for a line", rl::text_from_pattern("(a{1000}){1000}").generate({}));
 }
 
@@ -85,7 +89,7 @@ TEST_CASE("plain text holds only the corpus's words") {
     const std::vector<std::string> corpus{"\u00FCber", "alles"};
     for (std::uint64_t seed = 0; seed < 50; ++seed) {
         const std::string line = rl::detail::TextGenerator(corpus, {.decorates = false})(rl::RandomKey(seed));
-        for (const std::string_view word : rl::detail::split_words(line)) {
+        for (const std::string_view word : rl::split_words(line)) {
             CHECK((word == corpus[0] || word == corpus[1]));
         }
     }

@@ -1,3 +1,4 @@
+#include "runeline/data/detail/sets/named_images.hpp"
 #include "runeline/data/missing_symbols.hpp"
 #include "runeline/data/set_reader.hpp"
 #include "support/files.hpp"

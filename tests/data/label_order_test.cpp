@@ -1,4 +1,4 @@
-#include "runeline/io/label_order.hpp"
+#include "runeline/io/detail/text/label_order.hpp"
 
 #include "runeline/models/picture_reading.hpp"
 #include "support/checks.hpp"

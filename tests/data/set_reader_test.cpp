@@ -1,6 +1,9 @@
 #include "runeline/data/set_reader.hpp"
 
+#include <lmdb.h>
+
 #include "runeline/data/encoding.hpp"
+#include "runeline/io/detail/image/png.hpp"
 #include "support/files.hpp"
 
 namespace set_reader_test {

@@ -1,4 +1,5 @@
-// Seeded damage to patterns, alphabets and lists. The other readers' own test files do the same for them.
+// Seeded damage to patterns, alphabets, lists, bitmaps and KenLM binaries. The other readers' own test files do the
+// same for them.
 #include "fuzz/readers.hpp"
 #include "support/files.hpp"
 
@@ -20,6 +21,19 @@ int count_refused(const std::string& reader, const std::string& bytes) {
 
 TEST_CASE("a damaged pattern is compiled or refused, and never crashes") {
     CHECK(count_refused("pattern", "([A-Z]{2}|é+)[^0-8]{1,3}(-\\d)?.*") > 100);
+}
+
+TEST_CASE("a damaged KenLM binary is read or refused, and never crashes") {
+    for (const char* form : {"probing", "trie", "trie-both"}) {
+        CHECK(count_refused("kenlm", contents_of(in_repository(message("tests/fixtures/kenlm/", form, ".bin")))) > 50);
+    }
+}
+
+TEST_CASE("a damaged run-length BMP is read or refused, and never crashes") {
+    for (const int bits : {4, 8}) {
+        CHECK(count_refused("image", contents_of(in_repository(message("tests/fixtures/run-length-", bits, ".bmp")))) >
+              5);
+    }
 }
 
 TEST_CASE("a damaged label list is read or refused, and never crashes") {

@@ -6,6 +6,7 @@
 #include "runeline/ctc/text_scorer.hpp"
 #include "runeline/data/set_reader.hpp"
 #include "runeline/io/caffemodel.hpp"
+#include "runeline/io/image_file.hpp"
 #include "runeline/io/json_alphabet.hpp"
 #include "runeline/io/model_file.hpp"
 #include "runeline/io/ngram_file.hpp"
@@ -46,7 +47,7 @@ inline void read_safetensors(const Path& path) {
 
 inline void read_pattern(const Path& path) {
     rl::TextScorer(rl::Alphabet::of_characters("ABZ09 é-"))
-        .set_constraint({.pattern = rl::detail::read_file(path, memory_limit)});
+        .set_constraint({.pattern = rl::read_file(path, memory_limit)});
 }
 
 inline void read_alphabet(const Path& path) {
@@ -61,12 +62,30 @@ inline void read_words(const Path& path) {
     scorer.set_hot_words(rl::read_hot_words(path));
 }
 
+/// Asks the model about words, and then lists all of its n-grams.
+inline void read_kenlm(const Path& path) {
+    const rl::NgramModel model = rl::load_ngram_model(path);
+    static_cast<void>(model.log10_probabilities("a b a a c z b a"));
+    rl::TextScorer(rl::Alphabet::of_characters("abc ")).set_language_model(model, rl::LanguageModelUnit::tokens);
+}
+
+/// A header may claim a picture that is slow to fill, so those of a BMP are cut to a byte each.
+inline void read_picture(const Path& path) {
+    std::string bytes = rl::read_file(path, memory_limit);
+    if (bytes.starts_with("BM") && bytes.size() > 26) {
+        bytes.replace(19, 3, 3, '\0').replace(23, 3, 3, '\0');
+    }
+    rl::decode_image(std::as_bytes(std::span(bytes)));
+}
+
 /// Each may throw the library's own errors, and nothing else.
 inline std::map<std::string, void (*)(const Path&)> readers() {
     return {
         {"alphabet", read_alphabet},
         {"arpa", [](const Path& path) { static_cast<void>(rl::load_ngram_model(path).log10_probabilities("a b z")); }},
         {"caffemodel", [](const Path& path) { rl::load_caffemodel(path); }},
+        {"image", read_picture},
+        {"kenlm", read_kenlm},
         {"labels", [](const Path& path) { rl::read_labelled_set(path); }},
         {"npy", [](const Path& path) { rl::read_npy(path); }},
         {"onnx", read_onnx},

@@ -71,6 +71,8 @@ def seeds():
     pieces = b"".join(field(1, field(1, text.encode()) + b"\x15\0\0\0\0") for text in ("<unk>", "▁a"))
     return {
         "alphabet": [*map(str.encode, alphabets), pieces],
+        "image": [path.read_bytes() for path in sorted(FIXTURES.glob("run-length-*.bmp"))] + [b"P2 2 1 65535 7 9\n"],
+        "kenlm": [path.read_bytes() for path in sorted(FIXTURES.glob("kenlm/*.bin"))],
         "arpa": [
             f"{arpa}\\2-grams:\n-1 <s> a\n-1 a b\n\\end\\\n".encode(),
             gzip.compress(f"{arpa}\\2-grams:\n-1 <s> a\n-1 a b\n\\end\\\n".encode()),

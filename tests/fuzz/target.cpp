@@ -7,7 +7,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t count) {
     const char* name = std::getenv("RUNELINE_READER");
     const char* scratch = std::getenv("RUNELINE_SCRATCH");
-    runeline::detail::require(name != nullptr && scratch != nullptr, "run this program through scripts/fuzz");
+    runeline::require(name != nullptr && scratch != nullptr, "run this program through scripts/fuzz");
     fuzz::is_refused(fuzz::readers().at(name), scratch, {reinterpret_cast<const char*>(bytes), count});
     return 0;
 }

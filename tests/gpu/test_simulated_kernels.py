@@ -51,16 +51,41 @@ def check_efficiency(case, kernels):
 
 @pytest.mark.parametrize("options", [[], ["--shuffle", 1]], ids=["in order", "shuffled"])
 def test_the_cuda_tests_pass_with_no_finding(simulate, options):
-    simulate("--test-suite=cuda,cuda-tf32", *options)
+    simulate("--test-suite=cuda,cuda-tf32,cuda-half", *options)
 
 
 def test_the_detector_passes_with_no_finding(simulate):
     simulate("--test-suite=cuda-detector")
 
 
-@pytest.mark.parametrize("case", ["crnn in full precision", "crnn filling the GPU", "crnn in TF32"])
+@pytest.mark.parametrize(
+    "case", ["crnn in full precision", "crnn filling the GPU", "crnn in TF32", "crnn trains in bf16"]
+)
 def test_counts_of_crnn(counts_of, case):
     check_efficiency(case, counts_of(case))
+
+
+def total(kernels, column):
+    return sum(counts[column] for counts in kernels.values())
+
+
+def without_loading(kernels):
+    return {name: counts for name, counts in kernels.items() if "TransposeTiles" not in name}
+
+
+def test_counts_of_a_crnn_batch_in_fp16(counts_of):
+    floats, halves = (without_loading(counts_of(f"crnn reads 32 lines in {kind}")) for kind in ("float", "fp16"))
+    # The report adds mma to fma, so the few multiply-adds in these kernels' epilogues count as mma too.
+    with_mma = {name: counts for name, counts in halves.items() if re.search("TensorGemm|TensorFrame", name)}
+    on_tensor_cores = total(with_mma, "fma") / total(halves, "fma")
+    efficiency = total(halves, "ld_bytes") / (32 * total(halves, "ld_sectors"))
+    passes = max(counts.get("bank", 1) for counts in halves.values())
+    moved = [32 * (total(each, "ld_sectors") + total(each, "st_sectors")) for each in (floats, halves)]
+    print(f"\n{on_tensor_cores:.2%} in mma, loads {efficiency:.0%}, at most {passes:.2f} passes, bytes {moved}")
+    assert on_tensor_cores >= 0.95
+    assert efficiency >= 0.95
+    assert passes <= 1.1
+    assert moved[1] <= moved[0] / 2
 
 
 @pytest.mark.parametrize(
@@ -79,5 +104,8 @@ def test_counts_of_decoding(counts_of, case, score_bytes):
 def test_the_benchmark_program_runs(simulator, build, tmp_path):
     output = run(simulator, build / "bin/runeline_cuda_benchmarks", tmp_path, "--smallest")
     assert re.search(r"crnn, a training step +\d", output)
-    assert [line.split()[0] for line in (tmp_path / "network-times.txt").read_text().splitlines()] == ["small", "crnn"]
+    assert [line.split()[0] for line in (tmp_path / "network-times.txt").read_text().splitlines()] == 2 * [
+        "small",
+        "crnn",
+    ]
     assert len((tmp_path / "decoding-times.txt").read_text().splitlines()) == 6

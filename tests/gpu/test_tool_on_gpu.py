@@ -27,6 +27,40 @@ def test_read_gives_the_cpus_text(on_both, samples, beam):
     assert actual == close_to(expected)
 
 
+@pytest.mark.parametrize("flag", ["--fp16", "--bf16"])
+def test_sixteen_bits_read_the_cpus_text(tool, launcher, samples, flag):
+    lines = sorted(samples.glob("*.png"))
+    assert tool.under(*launcher).run("read", *lines, "--device", "cuda", flag).stdout == tool.run("read", *lines).stdout
+
+
+def test_an_imported_recogniser_reads_in_fp16(tool, launcher, ppocr, scan):
+    arguments = ["read", scan, "--model", ppocr["rec"]]
+    assert tool.under(*launcher).run(*arguments, "--device", "cuda", "--fp16").stdout == tool.run(*arguments).stdout
+
+
+def test_an_overflow_in_fp16_names_the_layer_and_gives_no_text(tool, launcher, root, tmp_path):
+    np.save(tmp_path / "large.npy", np.random.default_rng(0).choice(np.float32([-6e4, 6e4]), (1, 1, 32, 8)))
+    model = root / "examples/data/latin.safetensors"
+    arguments = ["run", model, tmp_path / "large.npy", "--out", tmp_path / "out", "--device", "cuda"]
+    error = tool.under(*launcher).error(*arguments, "--fp16")
+    assert re.search(r'layer "cnn.\d.0" \(convolution\) has a value that is too large.*use bf16', error)
+    assert not (tmp_path / "out/output_0.npy").exists()
+
+
+def test_training_in_bf16_follows_the_float_steps(tool, launcher, tmp_path):
+    tool.run("synth", "--out", tmp_path / "lines", "--count", 4, "--max-length", 6)
+    arguments = ["train", tmp_path / "lines", "--net", "small", "--epochs", 4, "--out"]
+    expected = tool.json(*arguments, tmp_path / "float")
+    actual = tool.under(*launcher).json(*arguments, tmp_path / "rounded", "--device", "cuda", "--bf16")
+    assert [report["loss"] for report in actual] == pytest.approx([report["loss"] for report in expected], rel=1e-2)
+
+
+def test_a_plan_counts_the_graphs(tool, launcher):
+    [plan] = tool.under(*launcher).json("plan", "crnn", "--device", "cuda", "--fp16")
+    assert (plan["graphs"], plan["graph_bytes"]) == (64, 32 * 2**20)
+    assert plan["weights_bytes"] < 2.05 * plan["parameters"]
+
+
 def test_an_imported_recogniser_gives_the_cpus_text(on_both, ppocr, samples):
     expected, actual = on_both("read", samples / "scan.png", "--model", ppocr["rec"])
     assert len(actual[0]["text"]) > 20
@@ -61,7 +95,9 @@ def test_scorers_and_timings_give_the_cpus_results(on_both, tmp_path, scan):
 
 def test_training_gives_the_cpus_losses(on_both, tool, tmp_path):
     tool.run("synth", "--out", tmp_path / "lines", "--count", 4, "--max-length", 6)
-    expected, actual = on_both("train", tmp_path / "lines", "--out", tmp_path / "model.safetensors", "--epochs", 4)
+    expected, actual = on_both(
+        "train", tmp_path / "lines", "--net", "small", "--out", tmp_path / "model", "--epochs", 4
+    )
     assert len(actual) == 4
     assert [report["loss"] for report in actual] == pytest.approx([report["loss"] for report in expected], rel=1e-3)
 

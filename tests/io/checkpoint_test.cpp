@@ -44,7 +44,7 @@ TEST_CASE_FIXTURE(ScratchFolder, "a checkpoint that does not fit, or is damaged,
     CHECK_FILE_REFUSED("this is a model file", rl::Checkpoint(in_repository("examples/data/latin.safetensors")));
 }
 
-TEST_CASE("a checkpoint of format version 1 goes on as its run would have") {
+TEST_CASE("a checkpoint of each format version goes on as its run would have") {
     using Net = rl::Sequential<rl::Linear<2, rl::NoBias>, rl::BatchNorm<>>;
     // No column of targets sums to zero: the gradient of its bias would be rounding noise, which AdamW magnifies.
     const std::vector<float> values{1, 2, -3, 4, 5, -7, 0, 1};
@@ -55,11 +55,13 @@ TEST_CASE("a checkpoint of format version 1 goes on as its run would have") {
         return trainer.weights();
     };
     rl::Trainer<Net> unbroken({rl::Input::vector(2)}, {{.learning_rate = 0.1}});
-    rl::Trainer<Net> resumed({rl::Input::vector(2)}, {{.learning_rate = 0.1}});
-    rl::Checkpoint(in_repository("tests/fixtures/checkpoint-v1.safetensors")).restore(resumed);
-    CHECK(resumed.steps() == 3);
-    for (const auto& [name, weight] : after_step(resumed, 5)) {
-        CHECK(largest_difference(weight.values, after_step(unbroken, 5).at(name).values) < 1e-4);
+    for (const char* file : {"tests/fixtures/checkpoint-v1.safetensors", "tests/fixtures/checkpoint-v2.safetensors"}) {
+        rl::Trainer<Net> resumed({rl::Input::vector(2)}, {{.learning_rate = 0.1}});
+        rl::Checkpoint(in_repository(file)).restore(resumed);
+        CHECK(resumed.steps() == 3);
+        for (const auto& [name, weight] : after_step(resumed, 5)) {
+            CHECK(largest_difference(weight.values, after_step(unbroken, 5).at(name).values) < 1e-4);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "runeline/text/number.hpp"
 #include "support/files.hpp"
 
 namespace csv_test {
@@ -89,9 +90,9 @@ TEST_CASE_FIXTURE(Tables, "a sorted table is shuffled throughout, however small 
 TEST_CASE("a number has at most one sign") {
     for (const char* text : {"+-5", "-+5", "--5", "++5", "+", "+ 5", "1e+-5", "1e-+5"}) {
         INFO(std::string(text));
-        CHECK((!rl::detail::parse_integer(text) && !rl::detail::parse_decimal(text)));
+        CHECK((!rl::parse_integer(text) && !rl::parse_decimal(text)));
     }
-    CHECK((rl::detail::parse_integer("+5") == 5 && rl::detail::parse_decimal("-5e+1") == -50));
+    CHECK((rl::parse_integer("+5") == 5 && rl::parse_decimal("-5e+1") == -50));
 }
 
 TEST_CASE_FIXTURE(Tables, "a point is taken for a decimal mark only where it cannot part thousands") {

@@ -1,6 +1,8 @@
 // The decoders' exact pixels. tests/tool/test_read.py covers every format as another library writes it.
 #include "runeline/io/image_file.hpp"
 
+#include "runeline/io/detail/image/png.hpp"
+#include "runeline/io/detail/image/raster.hpp"
 #include "support/files.hpp"
 
 namespace image_file_test {
@@ -58,7 +60,7 @@ TEST_CASE("a size past the limit is refused before allocating") {
 TEST_CASE("what is not an image is named for what it is") {
     CHECK_FILE_REFUSED("the file is empty", pixels_of(""));
     CHECK_FILE_REFUSED("this is a PDF", pixels_of("%PDF-1.7"));
-    CHECK_FILE_REFUSED("this is a WebP image", pixels_of("RIFF....WEBPVP8 "));
+    CHECK_FILE_REFUSED("the WebP is damaged", pixels_of("RIFF....WEBPVP8 "));
     CHECK_FILE_REFUSED("this is not an image that can be read", pixels_of("hello"));
 }
 

@@ -8,7 +8,7 @@ namespace model_file_test {
 
 using namespace support;
 
-/// Has every built-in operation. tests/fixtures/format-1.safetensors holds it, with its output beside it.
+/// tests/fixtures/format-1.safetensors holds this network, with its output beside it, so it must not change.
 using Everything = rl::Sequential<
     rl::Conv2d<4, rl::Kernel<3, 2>, rl::Stride<1, 2>, rl::Pad<1, 0>, rl::Dilation<1, 2>>, rl::BatchNorm<>,
     rl::Residual<rl::DepthwiseConv2d<rl::Kernel<3>, rl::Pad<1>, rl::NoBias>, rl::LeakyRelu<>>,
@@ -74,6 +74,18 @@ TEST_CASE("a file of format version 1 still opens and gives its output") {
     CHECK(file.line_format()->preprocessing == tiny_format().preprocessing);
 }
 
+TEST_CASE_FIXTURE(ScratchFolder, "a network with a Glu is saved, and loads with the same bits") {
+    using Net = rl::Sequential<rl::Conv2d<6, rl::Kernel<3>>, rl::Glu, rl::Columns, rl::Linear<8>, rl::Glu>;
+    const rl::Weights weights = rl::initial_weights<Net>(tiny_options);
+    rl::save_model<Net>(*this / "gated", tiny_options, weights);
+    const rl::ModelFile file(*this / "gated");
+    const std::vector<float> expected = output_of(rl::Model<Net>(tiny_options, weights));
+    REQUIRE(expected.size() == 18 * 4);
+    CHECK(output_of(file.model()) == expected);
+    CHECK(output_of(file.model<Net>()) == expected);
+    CHECK(contents_of(*this / "gated").find(R"(type\":\"glu\")") != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(ScratchFolder, "a user's layer is saved by name and needs its type to load") {
     using Net = rl::Sequential<Scale, rl::Columns>;
     rl::save_model<Net>(*this / "user", tiny_options, rl::initial_weights<Net>(tiny_options));
@@ -91,8 +103,8 @@ TEST_CASE_FIXTURE(Saved, "each kind of damage to a model file is named") {
     CHECK_FILE_REFUSED("flipped: the tensor \"8.bias\" is damaged", rl::ModelFile(write("flipped", bytes)).model());
     bytes[6] = 1;
     CHECK_FILE_REFUSED("the limit is 16 MiB", rl::ModelFile(write("huge", bytes)));
-    CHECK_FILE_REFUSED("format version is 2, and this release reads version 1",
-                       load_changed(R"(version":"1)", R"(version":"2)"));
+    CHECK_FILE_REFUSED("format version is 3, and this release reads versions 1 to 2",
+                       load_changed(R"(version":"2)", R"(version":"3)"));
     CHECK_FILE_REFUSED("\"poolinx\" is not a known operation", load_changed("pooling", "poolinx"));
     CHECK_FILE_REFUSED("the stride must be from 1", load_changed(R"(stride\":2)", R"(stride\":0)"));
     CHECK_FILE_REFUSED("it reads value 9", load_changed(R"(inputs\":[0])", R"(inputs\":[9])"));
@@ -149,7 +161,7 @@ TEST_CASE_FIXTURE(Saved, "what could not be loaded again is not saved, and the o
 TEST_CASE_FIXTURE(Saved, "a damaged header is run or refused, and never crashes") {
     const std::string bytes = contents_of(file);
     const auto run = [](const std::string& mutant) {
-        rl::detail::naming_file("mutant", [&] { return output_of(rl::ModelFile(bytes_of(mutant)).model()); });
+        rl::with_file_name("mutant", [&] { return output_of(rl::ModelFile(bytes_of(mutant)).model()); });
     };
     CHECK(count_refused_mutants(bytes, bytes.find("}}") + 4000, 1500, run) > 1000);
 }

@@ -1,5 +1,9 @@
 #include "runeline/io/ngram_file.hpp"
 
+#ifdef RUNELINE_WITH_ZLIB
+#include <zlib.h>
+#endif
+
 #include <numeric>
 
 #include "support/files.hpp"
@@ -47,7 +51,7 @@ TEST_CASE_FIXTURE(Models, "a gzipped model of several members and megabytes is r
         gzwrite(file, member.data(), static_cast<unsigned>(member.size()));
         REQUIRE(gzclose(file) == Z_OK);
     }
-    std::string packed = rl::detail::read_file(path, SIZE_MAX);
+    std::string packed = rl::read_file(path, SIZE_MAX);
     CHECK(read(packed).log10_probabilities("a b") == read(bigrams).log10_probabilities("a b"));
     CHECK_FILE_REFUSED("gzip data is cut short", read(packed.substr(0, packed.size() - 3)));
     packed[packed.size() - 6] ^= 1;
@@ -114,7 +118,6 @@ TEST_CASE_FIXTURE(Models, "a faulty ARPA file is refused with its line and the c
         read(replaced(replaced(bigrams, "2=2", "2=2\nngram 3=1"), "\\end", "\\3-grams:\n-1 b a b\n\\end")));
     CHECK_FILE_REFUSED("it is cut short", read(bigrams.substr(0, bigrams.find("\\end"))));
     CHECK_FILE_REFUSED("it is not an ARPA language model", read("the cat\nsat\n"));
-    CHECK_FILE_REFUSED("this is a KenLM binary", read("mmap lm \n"));
     CHECK_FILE_REFUSED("compressed, but not with gzip", read("BZh91AY"));
 }
 

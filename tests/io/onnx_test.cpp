@@ -58,13 +58,31 @@ TEST_CASE_FIXTURE(Attention, "a graph that mixes its samples is never split") {
     CHECK(error_of<rl::OutOfMemory>([&] { run(runner, {30, 100}); }).find("it cannot be split") != std::string::npos);
 }
 
+TEST_CASE_FIXTURE(Attention, "a graph gives each sample of a ragged batch what it would get alone") {
+    const std::array<std::int32_t, 3> widths{4, 0, 7};
+    const rl::View<const float> batch(pixels.data(), {3, 3, 2, 9});
+    rl::Runner runner(model);
+    const rl::Ragged<const float> output = runner(batch, widths);
+    REQUIRE(std::vector(output.lengths.begin(), output.lengths.end()) == std::vector{8, 0, 14});
+    std::vector<float> expected(to_size(Index{3} * 18 * 5));
+    for (const Index sample : {0, 2}) {
+        rl::Runner alone(model);
+        const auto own =
+            alone(rl::View(&batch(sample, 0, 0, 0), {1, 3, 2, widths[to_size(sample)]}, batch.strides())).values;
+        std::copy_n(own.data(), own.extents().elements(), expected.begin() + sample * 18 * 5);
+    }
+    CHECK(std::vector(output.values.data(), output.values.data() + output.values.extents().elements()) == expected);
+    OnnxWriter writer({0, 0, 2});
+    const std::string mixing = writer.finish({writer.node("Softmax", {"input"}, {{"axis", {0}}})});
+    CHECK_REFUSED("sample 0 is narrower than its batch",
+                  rl::Runner(import(mixing).model())(rl::View(pixels.data(), {3, 9, 2}), widths));
+}
+
 TEST_CASE_FIXTURE(Attention, "a wrong use of a graph is refused with its cause") {
     rl::Runner runner(model);
-    const std::array<std::int32_t, 2> widths{4, 3};
     CHECK_REFUSED("there is no result yet", runner.output(0));
-    CHECK_REFUSED("no graph output 1", runner.output(1));
+    CHECK_REFUSED("no output 1", runner.output(1));
     CHECK_REFUSED("[N, 3, H, W]", run(runner, {1, 4, 2, 2}));
-    CHECK_REFUSED("sample 1 is narrower than its batch", runner(rl::View(pixels.data(), {2, 3, 2, 4}), widths));
     CHECK_FILE_REFUSED("is [?, 3, ?, ?], got [1, 1, 8, 8]", import(bytes, {std::vector<Index>{1, 1, 8, 8}}));
     OnnxWriter writer({0, 0});
     const std::string sum = writer.finish({writer.node("Add", {"input", writer.noise({4})})});
@@ -86,7 +104,7 @@ TEST_CASE_FIXTURE(Attention, "a damaged ONNX file is run or refused, and never c
     const auto use = [&](const std::string& mutant) {
         try {
             rl::Runner runner(import(mutant).model(), rl::Limited<>(1U << 22U), rl::Cpu({.threads = 1}));
-            rl::detail::naming_file("mutant", [&] { return run(runner, {1, 3, 2, 3}); });
+            rl::with_file_name("mutant", [&] { return run(runner, {1, 3, 2, 3}); });
         } catch (const rl::OutOfMemory& error) {
             throw rl::FileError(error.what());
         }

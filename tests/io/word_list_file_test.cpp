@@ -50,6 +50,20 @@ TEST_CASE_FIXTURE(ScratchFolder, "any usual separator, a header, a title and emp
     CHECK_FILE_REFUSED("several words and a weight", rl::read_hot_words(write("list", "a:5,b:4")));
 }
 
+TEST_CASE_FIXTURE(ScratchFolder, "a spreadsheet's total row is no word") {
+    for (const char* text : {"a\t2.5\nb\t4\nTotal\t6.5\n", "word,weight\na,2.5\nb,4\n\nTOTAL,6.5\n",
+                             "a;2,5\nb;4\ntotal:;6,5\n", "0,a,2.5\n1,b,4\n,Total,6.5\n"}) {
+        CAPTURE(text);
+        CHECK(listed(rl::read_hot_words(write("list", text))) == "a=2.5/b=4/");
+        CHECK(rl::read_lexicon(write("list", text)) == Words{"a", "b"});
+    }
+    CHECK(listed(rl::read_hot_words(write("list", "a\t60\nb\t70\nTotal\t130\n"))) == "a=60/b=70/");
+    CHECK(listed(rl::read_hot_words(write("list", "a\t2\nb\t4\ntotal\t5\n"))) == "a=2/b=4/total=5/");
+    CHECK(listed(rl::read_hot_words(write("list", "total\t6\na\t2\nb\t4\n"))) == "total=6/a=2/b=4/");
+    CHECK(listed(rl::read_hot_words(write("list", "a\nb\ntotal\n"))) == "a=0/b=0/total=0/");
+    CHECK_FILE_REFUSED("may be a spreadsheet's total or a word", rl::read_hot_words(write("list", "a\t5\nTotal\t5\n")));
+}
+
 TEST_CASE_FIXTURE(ScratchFolder, "a number that belongs to its word is no weight or count") {
     CHECK(listed(rl::read_hot_words(write("list", "route 66\nrome\n12:30\n"))) == "route 66=0/rome=0/12:30=0/");
     CHECK(listed(rl::read_hot_words(write("list", "route 66\n"))) == "route 66=0/");

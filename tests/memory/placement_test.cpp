@@ -1,3 +1,4 @@
+#include "runeline/memory/detail/placement.hpp"
 #include "runeline/memory/plan.hpp"
 #include "support/files.hpp"
 #include "support/lifetimes.hpp"

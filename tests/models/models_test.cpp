@@ -1,6 +1,7 @@
-#include "runeline/data/labelled_set.hpp"
+#include "runeline/data/set_reader.hpp"
 #include "runeline/io/image_file.hpp"
 #include "runeline/models/recognizer.hpp"
+#include "runeline/ops/detail/line_margins.hpp"
 #include "support/files.hpp"
 #include "support/user_parts.hpp"
 
@@ -30,9 +31,9 @@ struct BuiltIn {
     std::string text = std::string(rl::read_labelled_set(in_repository("examples/data/samples")).text(1));
 };
 
-TEST_CASE_FIXTURE(BuiltIn, "the built-in model is the small network in at most 2 MB") {
-    CHECK(fs::file_size(model) <= 2000000);
-    CHECK(rl::ModelFile(model).model<rl::models::Small>().output_shape({1, 1, 32, 100}) == rl::Shape{1, 166, 1, 25});
+TEST_CASE_FIXTURE(BuiltIn, "the built-in recogniser is the medium network, and under 4 MB with the finder") {
+    CHECK(fs::file_size(model) + fs::file_size(in_repository("examples/data/lines.safetensors")) < 4000000);
+    CHECK(rl::ModelFile(model).model<rl::models::Medium>().output_shape({1, 1, 32, 100}) == rl::Shape{1, 166, 1, 25});
 }
 
 TEST_CASE_FIXTURE(BuiltIn,

@@ -33,12 +33,31 @@ TEST_CASE("a layer without a backward function can be trained after, but not thr
     CHECK_REFUSED("no trainable parameter", Trainer<Relu>(options));
 }
 
+TEST_CASE("a Glu gates the first half by the second, which may saturate") {
+    const std::vector<float> input{2, 3, -4, 5, 0, 1000, -1000, std::log(4.0F)};
+    const Model<Glu> model({Input::vector(8)});
+    CHECK(largest_difference(values_of(Runner(model)(View(input.data(), {1, 8}))), std::vector<float>{1, 3, 0, 4}) <
+          1e-6);
+}
+
+TEST_CASE("a Glu halves the channels, and refuses an odd number as soon as it is known") {
+    using rl::detail::Form;
+    using rl::detail::form_after;
+    static_assert(form_after<Sequential<Linear<6>, Glu>, Cpu>({}).channels == 3);
+    static_assert(form_after<Sequential<Linear<5>, Glu>, Cpu>({}).problem == Form::Problem::odd_channels);
+    using OnClasses = Sequential<Linear<classes>, Glu>;
+    CHECK(Model<OnClasses>({Input::vector(3), 6}).output_shape({1, 3, 1, 1}).c == 3);
+    CHECK_REFUSED("layer \"1\" (glu): Glu needs an even number of channels, got 7",
+                  initial_weights<OnClasses>({Input::vector(3), 7}));
+    CHECK_REFUSED("even number of channels, got 1", initial_weights<Glu>({Input::image(1, 4)}));
+}
+
 TEST_CASE("parameters have PyTorch's names and shapes") {
     using Net = Sequential<Named<"stem", Sequential<Conv2d<4, Kernel<3, 2>, NoBias>, BatchNorm<>>>, Columns,
                            Bidirectional<Gru<5>>>;
     std::string listing;
     for (const auto& [name, weight] : initial_weights<Net>({Input::image(2, 4)})) {
-        listing += name + detail::extents_text(weight.extents) + " ";
+        listing += name + extents_text(weight.extents) + " ";
     }
     CHECK(listing ==
           "2.bias_hh_l0[15] 2.bias_hh_l0_reverse[15] 2.bias_ih_l0[15] 2.bias_ih_l0_reverse[15] "

@@ -6,10 +6,10 @@
 #include <chrono>
 
 #include "benchmarks/peers/measuring.hpp"
-#include "benchmarks/plain_read.hpp"
 #include "benchmarks/score_workloads.hpp"
-#include "examples/python/runeline_ctc.cpp"
+#include "runeline/cpu/read_once.hpp"
 #include "runeline/io/npy.hpp"
+#include "runeline/models/blueprint_file.hpp"
 #include "support/heap_counter.hpp"
 #include "support/lifetimes.hpp"
 #include "tests/fuzz/target.cpp"
@@ -23,6 +23,9 @@ namespace network_benchmarks {
 }
 namespace crnn_peer {
 #include "benchmarks/peers/crnn_peer.cpp"
+}
+namespace file_peer {
+#include "benchmarks/peers/file_peer.cpp"
 }
 namespace memory_peer {
 #include "benchmarks/peers/memory_peer.cpp"

@@ -1,6 +1,7 @@
 """`runeline train` under mpirun."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
 pytestmark = pytest.mark.skipif(shutil.which("ompi_info") is None, reason="Open MPI is missing")
@@ -35,24 +37,33 @@ def lines(tool, tmp_path_factory):
 
 @pytest.fixture
 def job(tool, lines, tmp_path):
-    """A long training on two ranks, once it has saved a checkpoint, and the second rank's process number."""
+    """A long training on two ranks, some steps past its only checkpoint, and each rank's process number."""
     arguments = ["train", lines, "--out", tmp_path / "m", "--epochs", 100000, "--threads", 1]
-    arguments += ["--checkpoint-every", 0.01, "--rank-timeout", 8]
+    arguments += ["--checkpoint-every", 3, "--rank-timeout", 8]
     command = [*MPIRUN, tool.path, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         while not (tmp_path / "m.checkpoint").exists():
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.05)
         children = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True).stdout.split()
-        second = [
-            child for child in children if b"OMPI_COMM_WORLD_RANK=1" in Path(f"/proc/{child}/environ").read_bytes()
-        ]
-        yield process, int(second[0])
+        ranks = {rank_of(child): int(child) for child in children}
+        time.sleep(1)
+        yield process, ranks
         process.kill()
 
 
+def rank_of(process):
+    return int(re.search(rb"OMPI_COMM_WORLD_RANK=(\d+)", Path(f"/proc/{process}/environ").read_bytes())[1])
+
+
+def saved_step(checkpoint):
+    with safe_open(checkpoint, "np") as file:
+        return int(file.metadata()["steps"])
+
+
 def largest_difference_from_one_process(tool, lines, folder, seed):
-    arguments = ["train", lines, "--epochs", 2, "--batch", 7, "--optimizer", "sgd", "--threads", 1, "--seed", seed]
+    arguments = ["train", lines, "--net", "small", "--epochs", 2, "--batch", 7, "--optimizer", "sgd"]
+    arguments += ["--threads", 1, "--seed", seed]
     alone = tool.json(*arguments, "--out", folder / f"alone-{seed}")
     together = tool.under(*MPIRUN).json(*arguments, "--out", folder / f"together-{seed}")
     assert [report["loss"] for report in together] == pytest.approx([report["loss"] for report in alone], rel=1e-3)
@@ -80,21 +91,26 @@ def test_ranks_with_different_lines_are_refused(tool, lines, tmp_path):
     assert "the ranks differ in their lines" in result.stderr
 
 
-def test_a_dead_rank_ends_the_job_with_an_error(job):
-    process, second = job
-    os.kill(second, signal.SIGKILL)
-    process.communicate(timeout=60)
+@pytest.mark.parametrize(
+    ("rank", "blow", "message"),
+    [
+        (1, signal.SIGKILL, "rank 0 was told to stop while it waited"),
+        (0, signal.SIGKILL, "rank 1 was told to stop while it waited"),
+        (1, signal.SIGSTOP, "rank 0 has waited 8 s for the other ranks"),
+    ],
+)
+def test_a_lost_rank_ends_the_others_with_a_message_and_a_checkpoint(job, tmp_path, rank, blow, message):
+    process, ranks = job
+    os.kill(ranks[rank], blow)
+    earlier = saved_step(tmp_path / "m.checkpoint")
+    errors = process.communicate(timeout=60)[1]
     assert process.returncode != 0
-
-
-def test_a_hung_rank_ends_the_job_with_an_error(job):
-    process, second = job
-    os.kill(second, signal.SIGSTOP)
-    assert "rank 0 has waited 8 s for the other ranks" in process.communicate(timeout=60)[1]
-    assert process.returncode != 0
+    assert message in errors
+    assert f"holds step {saved_step(tmp_path / 'm.checkpoint')}, from which --resume goes on" in errors
+    assert saved_step(tmp_path / "m.checkpoint") > earlier
 
 
 def test_a_signal_to_any_rank_saves_a_checkpoint(job):
-    process, second = job
-    os.kill(second, signal.SIGINT)
+    process, ranks = job
+    os.kill(ranks[1], signal.SIGINT)
     assert "from which --resume goes on" in process.communicate(timeout=60)[1]

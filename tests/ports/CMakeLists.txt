@@ -2,7 +2,7 @@
 include(../common.cmake)
 
 option(RUNELINE_PORT_WHOLE_SUITE "Build all of those tests, and not a short selection" OFF)
-set(sources cpu/instruction_sets_test.cpp cpu/device_test.cpp train/loader_test.cpp
+set(sources cpu/instruction_sets_test.cpp cpu/integer_test.cpp cpu/device_test.cpp train/loader_test.cpp
     nn/runner_test.cpp io/files_test.cpp io/model_file_test.cpp)
 if(RUNELINE_PORT_WHOLE_SUITE)
     list(APPEND sources ${runeline_kernels_tests} ${runeline_networks_tests} ${runeline_decoding_tests}

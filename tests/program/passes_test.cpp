@@ -4,14 +4,14 @@
 namespace passes_test {
 
 using namespace support;
-namespace ops = rl::detail;
+namespace ops = rl::ops;
 
 template <class Net>
 std::string fused_types() {
+    const rl::Model<Net> model({rl::Input::image(4, 8)});
     std::string types;
-    for (const ops::Operation& operation :
-         ops::fuse(ops::lower_network<Net, rl::Cpu>({rl::Input::image(4, 8)})).operations) {
-        types += message(types.empty() ? "" : " ", ops::type_of(operation.descriptor));
+    for (const rl::detail::Operation& operation : rl::detail::Access::program_of_model(model).operations) {
+        types += message(types.empty() ? "" : " ", operation.rules->type);
     }
     return types;
 }

@@ -18,9 +18,16 @@ namespace rl = runeline;
 namespace support {
 
 using rl::Index;
+using rl::message;
 using rl::detail::count_of;
-using rl::detail::message;
 using rl::detail::to_size;
+
+/// Of the seeded cases, one in so many is run. Under an emulator or the sanitizers, the references alone take minutes.
+#if defined(RUNELINE_FEW_CASES)
+inline constexpr std::uint64_t one_case_in = 5;
+#else
+inline constexpr std::uint64_t one_case_in = 1;
+#endif
 
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float infinity = std::numeric_limits<float>::infinity();

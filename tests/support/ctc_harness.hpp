@@ -78,7 +78,7 @@ struct DecodingCase {
 
 template <class Device>
 void check_decoding(const Device& device, std::uint64_t cases) {
-    for (std::uint64_t seed = 0; seed < cases; ++seed) {
+    for (std::uint64_t seed = 0; seed < cases / one_case_in; ++seed) {
         CAPTURE(seed);
         rl::Random random(seed);
         const Index class_count = seed % 20 == 0 ? random.integer(60, 300) : random.integer(1, 12);

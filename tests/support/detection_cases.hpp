@@ -1,7 +1,7 @@
 // The selection of detections on any device, against its definition.
 #pragma once
 
-#include "runeline/cpu/detection.hpp"
+#include "runeline/cpu/detail/image/detection.hpp"
 #include "runeline/models/mobilenet_ssd.hpp"
 #include "support/device_array.hpp"
 

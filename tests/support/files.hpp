@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "runeline/io/file.hpp"
+#include "runeline/core/file.hpp"
 #include "support/checks.hpp"
 
 namespace support {
@@ -21,8 +21,7 @@ inline constexpr bool on_windows = fs::path::preferred_separator != '/';
 class ScratchFolder {
 public:
     ScratchFolder()
-        : path_(fs::temp_directory_path() /
-                rl::detail::path_of_text(message("runeline-é文ж-", std::random_device()()))) {
+        : path_(fs::temp_directory_path() / rl::path_of_text(message("runeline-é文ж-", std::random_device()()))) {
         REQUIRE(fs::create_directory(path_));
     }
     ScratchFolder(const ScratchFolder&) = delete;
@@ -47,7 +46,7 @@ private:
 };
 
 inline std::string contents_of(const fs::path& path) {
-    return rl::detail::read_file(path, std::size_t{1} << 30U);
+    return rl::read_file(path, std::size_t{1} << 30U);
 }
 
 inline std::span<const std::byte> bytes_of(const std::string& text) {

@@ -9,6 +9,7 @@ namespace {
 
 std::atomic<std::size_t> allocations{0};
 std::atomic<std::size_t> allocated_bytes{0};
+std::atomic<std::size_t> live_blocks{0};
 std::atomic<std::size_t> failing_allocation{0};
 
 /// The size is passed on exactly, so that sanitizers still see an overrun of one byte.
@@ -17,6 +18,7 @@ void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{
         return nullptr;
     }
     allocated_bytes += bytes;
+    ++live_blocks;
     const std::size_t multiple = std::max(static_cast<std::size_t>(alignment), sizeof(void*));
 #if defined(_WIN32)
     return _aligned_malloc(bytes, multiple);
@@ -27,6 +29,7 @@ void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{
 }
 
 void release(void* data) noexcept {
+    live_blocks -= data != nullptr ? 1 : 0;
 #if defined(_WIN32)
     _aligned_free(data);
 #else
@@ -50,6 +53,10 @@ void support::fail_heap_allocation(std::size_t position) {
 
 std::size_t support::heap_bytes() {
     return allocated_bytes;
+}
+
+std::size_t support::live_heap_blocks() {
+    return live_blocks;
 }
 
 void* operator new(std::size_t bytes) {

@@ -7,7 +7,6 @@
 namespace support::memory_cases {
 
 using namespace runeline;
-namespace ops = runeline::detail;
 
 template <class Runner>
 std::vector<float> output_of(Runner& runner, const View<const float>& batch,
@@ -72,19 +71,25 @@ void check_split_training(const Device& device) {
 }
 
 template <class Device>
-Runner<Device, Direct> runner_of(const Input& input, const std::vector<ops::Descriptor>& layers, const Device& device) {
-    ops::ProgramBuilder builder(input);
+Model<AnyNet, Device> model_of(const Input& input, const std::vector<rl::detail::Descriptor>& layers,
+                               const Device& device) {
+    rl::detail::ProgramBuilder builder(rl::detail::rule_table<rl::detail::all_operations>, {{input}});
     for (std::size_t index = 0; index < layers.size(); ++index) {
-        builder.add(layers[index], message(index), index);
+        builder.add(layers[index], message(index), {index});
     }
-    const ops::Program program = std::move(builder).finish();
+    const rl::detail::Program program = std::move(builder).finish();
     // The values depend on the tensor's size alone, so a layer has the same ones in any network.
     const auto read = [&](std::size_t parameter, Index first, std::span<float> values) {
         Random random(RandomKey(to_size(program.parameters[parameter].extents.elements())).after(first));
         std::generate(values.begin(), values.end(), [&] { return random.uniform(-1, 1); });
     };
-    using Any = Model<AnyNet, Device>;
-    return Runner<Device, Direct>(ops::Access::make_model<Any>(program, {}, read, device), {}, device);
+    return rl::detail::Access::make_model<Model<AnyNet, Device>>(program, {}, read, device);
+}
+
+template <class Device>
+Runner<Device, Direct> runner_of(const Input& input, const std::vector<rl::detail::Descriptor>& layers,
+                                 const Device& device) {
+    return Runner<Device, Direct>(model_of(input, layers, device));
 }
 
 inline ops::Window random_window(Random& random, bool dilates) {
@@ -103,8 +108,9 @@ void check_bands(const Device& device, Index row_floats, int cases) {
         leader.rows.stride = 1 + seed % 2;
         const ops::Window columns{3, 2, 1, 1};
         const ops::Pooling pooling{seed % 4 < 2, random_window(random, false), columns, random.chance(0.5F)};
-        const ops::Convolution depthwise = ops::with_depthwise_kernel({16, random_window(random, true), columns, 16});
-        const ops::Descriptor follower = seed % 3 == 0 ? ops::Descriptor(depthwise) : ops::Descriptor(pooling);
+        const ops::Convolution depthwise{16, random_window(random, true), columns, 16};
+        const rl::detail::Descriptor follower =
+            seed % 3 == 0 ? rl::detail::Descriptor(depthwise) : rl::detail::Descriptor(pooling);
         // In every fourth case, a band holds several whole samples.
         const Shape shape{seed % 4 == 3 ? 9 : 2, 1, 14 * leader.rows.stride, row_floats / (seed % 4 == 3 ? 300 : 16)};
         std::vector<std::int32_t> widths(to_size(shape.n), static_cast<std::int32_t>(shape.w));
@@ -118,7 +124,7 @@ void check_bands(const Device& device, Index row_floats, int cases) {
         const auto expected = second(middle.values, middle.lengths).values;
         CHECK((output_of(both, batch, widths) == download(device, expected.data(), expected.extents().elements())));
         const std::size_t band = bytes_of_buffer(both.plan(shape), "0 band");
-        CHECK((band > 0 && band < ops::float_bytes(middle.values.extents().elements())));
+        CHECK((band > 0 && band < rl::detail::float_bytes(middle.values.extents().elements())));
     }
 }
 

@@ -49,7 +49,7 @@ struct NetworkFixture {
     }
 
     [[nodiscard]] rl::View<const float> batch() const {
-        return rl::detail::view_of(rl::Tensor<const float>{values.data(), shape}, program.input.kind);
+        return rl::detail::view_of(rl::Tensor<const float>{values.data(), shape}, program.input().kind);
     }
 
     /// A trainer with seed 0 draws its first step's randomness from this key.

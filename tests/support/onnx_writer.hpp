@@ -13,20 +13,24 @@ public:
     using Attributes = std::map<std::string, Integers>;
 
     /// Its input is "input". An extent of 0 is open.
-    explicit OnnxWriter(const Integers& shape) {
+    explicit OnnxWriter(const Integers& shape) { input("input", shape, 1); }
+
+    /// Adds an input of one of ONNX's element types, and returns its name.
+    std::string input(const std::string& name, const Integers& shape, int element_type) {
         protozero::pbf_writer graph(graph_);
         protozero::pbf_writer port(graph, 11);
-        port.add_string(1, "input");
+        port.add_string(1, name);
         protozero::pbf_writer type(port, 2);
         protozero::pbf_writer tensor(type, 1);
-        tensor.add_int32(1, 1);
+        tensor.add_int32(1, element_type);
         protozero::pbf_writer axes(tensor, 2);
         for (const std::int64_t extent : shape) {
             protozero::pbf_writer(axes, 1).add_int64(1, extent);
         }
+        return name;
     }
 
-    /// Like the others, it returns the name of what it makes.
+    /// Adds a constant, and returns its name.
     std::string reals(const Integers& shape, const std::vector<float>& values) {
         return constant(shape, 1, std::as_bytes(std::span(values)));
     }
@@ -80,7 +84,7 @@ public:
     }
 
 private:
-    std::string next_name() { return runeline::detail::message("t", names_++); }
+    std::string next_name() { return runeline::message("t", names_++); }
 
     std::string constant(const Integers& shape, int type, std::span<const std::byte> bytes) {
         std::string name = next_name();
@@ -112,6 +116,39 @@ inline std::string attention_graph() {
     const std::string attention = writer.node("Softmax", {writer.node("MatMul", {frames, columns})});
     const std::string mixed = writer.node("Add", {writer.node("MatMul", {attention, frames}), frames});
     return writer.finish({writer.node("Erf", {writer.node("MatMul", {mixed, writer.noise({20, 5})})})});
+}
+
+/// Takes the same, and sends gradients through slices, broadcasts, padding, a gather and each kind of arithmetic.
+inline std::string arithmetic_graph() {
+    OnnxWriter writer({0, 3, 0, 0});
+    const std::string image = writer.node("Conv", {"input", writer.noise({6, 3, 1, 1}), writer.noise({6})});
+    const auto channels = [&](runeline::Index first, runeline::Index end) {
+        return writer.node("Slice", {image, writer.integers({first}), writer.integers({end}), writer.integers({1})});
+    };
+    const std::string positive = writer.node("Softplus", {channels(0, 3)});
+    std::string mixed = writer.node("Div", {writer.node("Sin", {channels(3, 6)}), writer.node("Sqrt", {positive})});
+    mixed = writer.node("Sub", {writer.node("Pow", {positive, writer.node("Cos", {mixed})}), channels(2, 3)});
+    mixed = writer.node("Where", {writer.node("Less", {"input", writer.reals({}, {0})}), writer.node("Elu", {mixed}),
+                                  writer.node("Log", {positive})});
+    mixed = writer.node("Pad", {writer.node("Mul", {mixed, mixed}), writer.integers({0, 0, 1, 2, 0, 0, 0, 1})});
+    mixed = writer.node("Gather", {mixed, writer.integers({2, 0, 2})}, {{"axis", {1}}});
+    const std::string frames = writer.node("ReduceSum", {mixed, writer.integers({2})}, {{"keepdims", {0}}});
+    return writer.finish({writer.node("Transpose", {frames}, {{"perm", {0, 2, 1}}})});
+}
+
+/// Takes the same, and sums and scatters along an axis, in floats and in integers.
+inline std::string sequential_graph() {
+    OnnxWriter writer({0, 3, 0, 0});
+    const std::string signs =
+        writer.node("Cast", {writer.node("Less", {"input", writer.reals({}, {0})})}, {{"to", {7}}});
+    const auto scattered_sums = [&](const std::string& values) {
+        const std::string sums = writer.node("CumSum", {values, writer.integers({3})});
+        return writer.node("ScatterElements", {values, signs, sums}, {{"axis", {1}}});
+    };
+    const std::string both =
+        writer.node("Add", {scattered_sums("input"), writer.node("Cast", {scattered_sums(signs)}, {{"to", {1}}})});
+    const std::string frames = writer.node("ReduceSum", {both, writer.integers({2})}, {{"keepdims", {0}}});
+    return writer.finish({writer.node("Transpose", {frames}, {{"perm", {0, 2, 1}}})});
 }
 
 }  // namespace support

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "runeline/ops/descriptor.hpp"
+#include "runeline/ops/detail/descriptor.hpp"
 #include "support/checks.hpp"
 
 namespace support {
 
-namespace ops = rl::detail;
+namespace ops = rl::ops;
 
 struct OperationCase {
-    ops::Descriptor descriptor;
+    rl::detail::Descriptor descriptor;
     rl::Shape input;
     /// Empty for a batch without padding.
     std::vector<std::int32_t> widths = {};
@@ -28,7 +28,7 @@ inline Index awkward_count(rl::Random& random) {
 }
 
 /// Widths include 0, and need not reach the batch's.
-inline OperationCase ragged_case(const ops::Descriptor& descriptor, const rl::Shape& input, rl::Random& random) {
+inline OperationCase ragged_case(const rl::detail::Descriptor& descriptor, const rl::Shape& input, rl::Random& random) {
     OperationCase result{descriptor, input, {}, input.c};
     const bool ragged = random.chance(0.7F);
     for (Index sample = 0; ragged && sample < input.n; ++sample) {
@@ -104,7 +104,7 @@ inline OperationCase recurrence_case(rl::Random& random) {
 }
 
 inline void add_simple_cases(std::vector<OperationCase>& cases, int round, rl::Random& random) {
-    const auto add = [&](const ops::Descriptor& descriptor) -> OperationCase& {
+    const auto add = [&](const rl::detail::Descriptor& descriptor) -> OperationCase& {
         return cases.emplace_back(ragged_case(descriptor, random_shape(random, awkward_count(random)), random));
     };
     add(ops::Activation{static_cast<ops::Function>(round % 10), 0.125F});
@@ -164,6 +164,40 @@ inline void add_clamped_cases(std::vector<OperationCase>& cases) {
     }
 }
 
+/// Halves that end inside a vector, on its edge, and inside a GPU's pack of four; the last needs several tasks.
+inline void add_gated_cases(std::vector<OperationCase>& cases, rl::Random& random) {
+    for (const Index half : {1, 2, 3, 4, 6, 8, 15, 16, 17, 36}) {
+        cases.push_back(ragged_case(ops::GatedLinearUnit{}, random_shape(random, 2 * half), random));
+    }
+    cases.push_back({ops::GatedLinearUnit{}, {3, 80, 4, 60}, {60, 0, 41}});
+}
+
+inline OperationCase transposed_case(rl::Random& random) {
+    const Index groups = random.integer(1, 3);
+    const ops::Convolution plain{groups * awkward_count(random), random_window(random), random_window(random), groups,
+                                 random.chance(0.7F)};
+    const ops::TransposedConvolution transposed{plain, random.integer(0, plain.rows.stride - 1),
+                                                random.integer(0, plain.columns.stride - 1)};
+    return ragged_case(transposed, random_shape(random, groups * awkward_count(random), 7), random);
+}
+
+inline void add_composed_cases(std::vector<OperationCase>& cases, int round, rl::Random& random) {
+    const auto add = [&](const rl::detail::Descriptor& descriptor, Index channels) -> OperationCase& {
+        return cases.emplace_back(ragged_case(descriptor, random_shape(random, channels), random));
+    };
+    const Index groups = random.integer(1, 4);
+    cases.push_back(transposed_case(random));
+    add(ops::Upsampling{random.integer(1, 3), random.integer(1, 4), round % 2 == 0}, random.integer(1, 9));
+    add(ops::LayerNormalization{1e-2F}, awkward_count(random));
+    add(ops::GroupNormalization{groups, 1e-2F}, groups * random.integer(1, 9)).training = round % 4 != 0;
+    add(ops::Activation{static_cast<ops::Function>(round), 0.125F, round % 2 == 0 ? 1.3F : -0.7F, 0.3F},
+        awkward_count(random));
+    OperationCase& attention = add(ops::Attention{groups, round % 2 == 0}, 3 * groups * random.integer(1, 6));
+    attention.input.h = 1;
+    attention.training = round % 3 != 0;
+}
+
+/// All the cases draw on one stream of random numbers, so new ones go last, where they change no others.
 inline std::vector<OperationCase> operation_cases() {
     rl::Random random(2026);
     std::vector<OperationCase> cases = large_cases();
@@ -179,6 +213,16 @@ inline std::vector<OperationCase> operation_cases() {
         add_simple_cases(cases, round, random);
     }
     add_clamped_cases(cases);
+    for (int round = 0; round < 12; ++round) {
+        const rl::Shape shape = random_shape(random, awkward_count(random));
+        cases.emplace_back(ragged_case(ops::LayerNormalization{1e-2F}, shape, random)).training = false;
+    }
+    add_gated_cases(cases, random);
+    for (int round = 0; round < 10; ++round) {
+        add_composed_cases(cases, round, random);
+    }
+    cases.push_back({ops::TransposedConvolution{{16, {3, 1, 1, 1}, {3, 1, 1, 1}}}, {2, 32, 5, 13}, {13, 6}});
+    cases.push_back({ops::TransposedConvolution{{8, {2, 2}, {2, 2}, 8}}, {2, 8, 3, 9}, {4, 9}});
     return cases;
 }
 

@@ -6,31 +6,30 @@
 
 #include <deque>
 
-#include "runeline/program/dispatch.hpp"
+#include "support/bound_operation.hpp"
 #include "support/device_array.hpp"
 #include "support/operation_cases.hpp"
 #include "support/reference_operations.hpp"
 
 namespace support {
 
-inline OperationCase with_kernels(OperationCase chosen) {
-    if (auto* convolution = std::get_if<ops::Convolution>(&chosen.descriptor)) {
-        *convolution = ops::with_depthwise_kernel(*convolution);
-    }
+inline OperationCase specialised(OperationCase chosen) {
+    chosen.descriptor = rl::detail::specialised(chosen.descriptor, chosen.input.c);
     return chosen;
 }
 
 /// A case's random operands and the reference's result.
 struct CaseData {
     CaseData(const OperationCase& chosen, rl::Random& random)
-        : given(with_kernels(chosen)),
+        : given(specialised(chosen)),
+          traits(rules_of(given.descriptor).traits(given.descriptor)),
           second_shape{given.input.n, std::max<Index>(given.second_channels, 1), given.input.h, given.input.w},
-          output_shape(ops::shape_after(given.descriptor, given.input, second_shape)),
+          output_shape(
+              rules_of(given.descriptor).output_shape(given.descriptor, {std::array{given.input, second_shape}})),
           input(reference::random_batch(given.input, given.widths, random,
                                         std::holds_alternative<ops::Activation>(given.descriptor) ? 4 : 1)),
           second(reference::random_batch(second_shape, given.widths, random)) {
-        ops::visit_descriptor([&](const auto& descriptor) { specs = parameters_of(descriptor, given.input); },
-                              given.descriptor);
+        specs = rules_of(given.descriptor).parameters(given.descriptor, given.input);
         for (const rl::ParameterSpec& spec : specs) {
             std::vector<double>& values = parameters.emplace_back(to_size(spec.extents.elements()));
             const float margin = spec.low == spec.high ? 0.5F : 0;
@@ -41,11 +40,15 @@ struct CaseData {
         output_gradient = reference::random_batch(output_shape, reference::widths_of(output), random);
     }
 
+    /// An operation of any number of inputs gets two.
+    [[nodiscard]] std::size_t input_count() const { return traits.inputs == 1 ? 1 : 2; }
+
     [[nodiscard]] reference::Batch run_reference() const {
         return reference::run_operation(given.descriptor, input, second, parameters, key, given.training);
     }
 
     OperationCase given;
+    ops::Traits traits;
     rl::Shape second_shape;
     rl::Shape output_shape;
     reference::Batch input;
@@ -74,10 +77,10 @@ public:
     static constexpr float earlier_gradient = 0.125F;
 
     CaseRun(Device device, const CaseData& data)
-        : device_(std::move(device)),
+        : bound_(std::move(device)),
           data_(data),
-          needs_(ops::requirements_of(device_, data.given.descriptor,
-                                      {data.given.input, data.output_shape, data.given.training})) {
+          needs_(bound_.target.requirements(data.given.descriptor,
+                                            {data.given.input, data.output_shape, data.given.training})) {
         for (const std::vector<double>& values : data.parameters) {
             parameters_.push_back(upload(std::vector<float>(values.begin(), values.end())));
             gradients_.push_back(upload(std::vector<float>(values.size(), earlier_gradient)));
@@ -85,7 +88,7 @@ public:
     }
 
     CaseResult run() {
-        const ops::Forward<Device> call = run_forward();
+        const rl::detail::AnyForward call = run_forward();
         result_.output = download(call.output.data, call.output.shape.elements());
         if (data_.given.training) {
             run_backward(call);
@@ -98,8 +101,6 @@ public:
     }
 
 private:
-    using Tensor = rl::Tensor<float, typename Device::Space>;
-
     template <class T>
     T* upload(const std::vector<T>& values) {
         void* data = blocks_.emplace_back(device_.memory().allocate(values.size() * sizeof(T))).get();
@@ -111,10 +112,10 @@ private:
 
     std::vector<float> download(const float* data, Index count) { return support::download(device_, data, count); }
 
-    Tensor tensor(const reference::Batch& batch, const rl::Shape& shape, bool filled) {
-        Tensor result{upload(filled ? reference::padded(batch, shape)
-                                    : std::vector<float>(to_size(shape.elements()), not_a_number)),
-                      shape};
+    ops::AnyTensor tensor(const reference::Batch& batch, const rl::Shape& shape, bool filled) {
+        ops::AnyTensor result{upload(filled ? reference::padded(batch, shape)
+                                            : std::vector<float>(to_size(shape.elements()), not_a_number)),
+                              rl::DataType::float32, shape};
         if (!data_.given.widths.empty()) {
             result.widths = upload(widths_.emplace_back(reference::widths_of(batch)));
             result.host_widths = widths_.back().data();
@@ -122,12 +123,12 @@ private:
         return result;
     }
 
-    ops::Forward<Device> run_forward() {
-        ops::Forward<Device> call;
-        call.device = &device_;
-        call.input = tensor(data_.input, data_.given.input, true).as_const();
-        call.second_input = tensor(data_.second, data_.second_shape, true).as_const();
-        call.output = tensor(data_.output, data_.output_shape, false);
+    rl::detail::AnyForward run_forward() {
+        inputs_ = {tensor(data_.input, data_.given.input, true), tensor(data_.second, data_.second_shape, true)};
+        rl::detail::AnyForward call;
+        call.inputs = std::span(inputs_).first(data_.input_count());
+        call.input = inputs_[0].as<const float>();
+        call.output = tensor(data_.output, data_.output_shape, false).template as<float>();
         call.parameters = parameters_;
         call.workspace = poisoned(needs_.forward_workspace);
         call.training = data_.given.training;
@@ -135,37 +136,41 @@ private:
         call.packed = poisoned(needs_.packed);
         call.saved = call.training ? poisoned(needs_.saved) : nullptr;
         if (call.packed != nullptr) {
-            ops::run_pack(device_, data_.given.descriptor, call.input.shape, call.parameters, call.packed);
+            bound_.target.pack(data_.given.descriptor, call.input.shape, call.parameters, call.packed);
         }
-        ops::run_forward(data_.given.descriptor, call);
+        bound_.target.forward(data_.given.descriptor, call);
         return call;
     }
 
     /// A tensor that the operation says it does not read is withheld, as the executor withholds it.
-    void run_backward(const ops::Forward<Device>& forward) {
-        const ops::Traits traits = ops::traits_of(data_.given.descriptor);
-        ops::Backward<Device> call;
-        static_cast<rl::LayerContext<Device>&>(call) = forward;
+    void run_backward(const rl::detail::AnyForward& forward) {
+        const ops::Traits& traits = data_.traits;
+        rl::detail::AnyBackward call;
+        static_cast<rl::LayerContext<const rl::detail::AnyDevice>&>(call) = forward;
         call.output = forward.output.as_const();
         call.input.data = traits.backward_reads_input ? call.input.data : nullptr;
         call.output.data = traits.backward_reads_output ? call.output.data : nullptr;
-        call.output_gradient = tensor(data_.output_gradient, data_.output_shape, true).as_const();
-        call.input_gradient = tensor(data_.input, data_.given.input, false);
-        call.second_input_gradient = tensor(data_.second, data_.second_shape, false);
+        call.output_gradient = tensor(data_.output_gradient, data_.output_shape, true).template as<const float>();
+        const std::array<ops::AnyTensor, 2> gradients{tensor(data_.input, data_.given.input, false),
+                                                      tensor(data_.second, data_.second_shape, false)};
+        call.input_gradients = std::span(gradients).first(data_.input_count());
+        call.input_gradient = gradients[0].as<float>();
         call.parameter_gradients = gradients_;
         call.workspace = poisoned(needs_.backward_workspace);
         call.saved = forward.saved;
-        ops::run_backward(data_.given.descriptor, call);
+        bound_.target.backward(data_.given.descriptor, call);
         result_.input_gradient = download(call.input_gradient.data, data_.given.input.elements());
         result_.second_gradient =
-            download(call.second_input_gradient.data, traits.inputs == 2 ? data_.second_shape.elements() : 0);
+            download(gradients[1].as<float>().data, data_.input_count() == 2 ? data_.second_shape.elements() : 0);
     }
 
-    Device device_;
+    BoundDevice<Device> bound_;
+    Device& device_ = bound_.device;
     const CaseData& data_;
     ops::Requirements needs_;
     std::vector<rl::Block> blocks_;
     std::deque<std::vector<std::int32_t>> widths_;
+    std::array<ops::AnyTensor, 2> inputs_;
     std::vector<float*> parameters_;
     std::vector<float*> gradients_;
     CaseResult result_;
@@ -204,7 +209,7 @@ inline void check_running_statistics(const CaseData& data, const CaseResult& res
 inline void check_gradients(CaseData& data, const CaseResult& result, float earlier_gradient, rl::Random& random) {
     const auto objective = [&] { return reference::dot(data.run_reference(), data.output_gradient); };
     check_input_gradient(data.input, data.given.input, result.input_gradient, objective, random);
-    if (ops::traits_of(data.given.descriptor).inputs == 2) {
+    if (data.input_count() == 2) {
         check_input_gradient(data.second, data.second_shape, result.second_gradient, objective, random);
     }
     for (std::size_t index = 0; index < data.specs.size(); ++index) {
@@ -222,10 +227,10 @@ inline void check_gradients(CaseData& data, const CaseResult& result, float earl
 /// Calls `visit(data, random)` for each of the cases, with operands of its own seed.
 template <class Visit>
 void for_each_case(const std::vector<OperationCase>& cases, const Visit& visit) {
-    std::uint64_t seed = 0;
-    for (const OperationCase& given : cases) {
-        INFO(message("case ", seed, ": ", ops::type_of(given.descriptor), " on ", to_string(given.input)));
-        rl::Random random(seed++);
+    for (std::size_t seed = 0; seed < cases.size(); seed += one_case_in) {
+        const OperationCase& given = cases[seed];
+        INFO(message("case ", seed, ": ", rules_of(given.descriptor).type, " on ", to_string(given.input)));
+        rl::Random random(seed);
         CaseData data(given, random);
         visit(data, random);
     }
@@ -247,13 +252,8 @@ CaseResult check_case(const Device& device, CaseData& data, rl::Random& random) 
 
 /// Checks the whole table on `device`, and that `twin` gives the same bits.
 template <class Device>
-void check_operations(const Device& device, const Device& twin, std::size_t one_in = 1) {
-    const std::vector<OperationCase> all = operation_cases();
-    std::vector<OperationCase> cases;
-    for (std::size_t index = 0; index < all.size(); index += one_in) {
-        cases.push_back(all[index]);
-    }
-    for_each_case(cases, [&](CaseData& data, rl::Random& random) {
+void check_operations(const Device& device, const Device& twin) {
+    for_each_case(operation_cases(), [&](CaseData& data, rl::Random& random) {
         const CaseResult again = CaseRun<Device>(twin, data).run();
         CHECK(check_case(device, data, random) == again);
     });

@@ -3,13 +3,14 @@
 
 #include <array>
 #include <numbers>
+#include <numeric>
 
-#include "runeline/program/program.hpp"
+#include "runeline/program/detail/program.hpp"
 #include "support/reference_batch.hpp"
 
 namespace reference {
 
-namespace ops = rl::detail;
+namespace ops = rl::ops;
 
 /// What an operation needs beside its input.
 struct Operands {
@@ -37,7 +38,7 @@ inline double logistic(double x) {
     return 1 / (1 + std::exp(-x));
 }
 
-inline double activate(const ops::Activation& activation, double x) {
+inline double function_at(const ops::Activation& activation, double x) {
     const double hard = std::clamp(x / 6 + 0.5, 0.0, 1.0);
     switch (activation.function) {
     case ops::Function::relu:
@@ -61,6 +62,10 @@ inline double activate(const ops::Activation& activation, double x) {
     default:
         return x;
     }
+}
+
+inline double activate(const ops::Activation& activation, double x) {
+    return function_at(activation, x) * activation.scale + activation.shift;
 }
 
 template <class Value>
@@ -98,6 +103,10 @@ inline Sample evaluate(const ops::Convolution& convolution, const Sample& input,
         });
 }
 
+inline Sample evaluate(const ops::DepthwiseConvolution& depthwise, const Sample& input, const Operands& operands) {
+    return evaluate(depthwise.convolution, input, operands);
+}
+
 inline Sample evaluate(const ops::Pooling& pooling, const Sample& input, const Operands& /*operands*/) {
     const ops::Window rows = pooling.rows;
     const ops::Window columns = pooling.columns;
@@ -128,6 +137,22 @@ inline Sample evaluate(const ops::Normalization& normalization, const Sample& in
         const auto parameter = [&](std::size_t which) { return operands.parameters[which][to_size(c)]; };
         const double normalized = (input(c, y, x) - parameter(2)) / std::sqrt(parameter(3) + normalization.epsilon);
         return activate(normalization.epilogue, normalized * parameter(0) + parameter(1));
+    });
+}
+
+inline Sample evaluate(const ops::LayerNormalization& normalization, const Sample& input, const Operands& operands) {
+    return generate_like(input, [&](Index c, Index y, Index x) {
+        double sum = 0;
+        double squares = 0;
+        for (Index other = 0; other < input.c; ++other) {
+            sum += input(other, y, x);
+            squares += std::pow(input(other, y, x), 2);
+        }
+        const double mean = sum / static_cast<double>(input.c);
+        const double deviation =
+            std::sqrt(squares / static_cast<double>(input.c) - mean * mean + normalization.epsilon);
+        return (input(c, y, x) - mean) / deviation * operands.parameters[0][to_size(c)] +
+               operands.parameters[1][to_size(c)];
     });
 }
 
@@ -192,6 +217,12 @@ inline Sample evaluate(const ops::SoftmaxChannels& softmax, const Sample& input,
     });
 }
 
+inline Sample evaluate(const ops::GatedLinearUnit& /*unit*/, const Sample& input, const Operands& /*operands*/) {
+    const Index half = input.c / 2;
+    return generate(half, input.h, input.w,
+                    [&](Index c, Index y, Index x) { return input(c, y, x) * logistic(input(half + c, y, x)); });
+}
+
 inline Sample evaluate(const ops::RandomDrop& drop, const Sample& input, const Operands& operands) {
     return generate_like(input, [&](Index c, Index y, Index x) {
         const bool kept = operands.sample_key.uniform((x * input.h + y) * input.c + c) >= drop.rate;
@@ -225,15 +256,113 @@ inline Sample evaluate(const ops::Concatenation& /*concatenation*/, const Sample
     });
 }
 
+/// Each input pixel adds its filters to the output.
+inline Sample evaluate(const ops::TransposedConvolution& transposed, const Sample& input, const Operands& operands) {
+    const ops::Convolution& convolution = transposed.convolution;
+    const auto extent = [](const ops::Window& window, Index inputs, Index extra) {
+        return inputs == 0
+                   ? 0
+                   : std::max<Index>(window.source(inputs - 1, window.size - 1) + 1 - window.pad_after + extra, 0);
+    };
+    Sample output =
+        generate(convolution.channels, extent(convolution.rows, input.h, transposed.extra_rows),
+                 extent(convolution.columns, input.w, transposed.extra_columns),
+                 [&](Index c, Index, Index) { return convolution.bias ? operands.parameters[1][to_size(c)] : 0; });
+    const Index outputs = convolution.channels / convolution.groups;
+    input.for_each([&](Index c, Index y, Index x) {
+        for (Index index = 0; index < outputs * convolution.taps(); ++index) {
+            const Index tap = index % convolution.taps();
+            const Index row = convolution.rows.source(y, tap / convolution.columns.size);
+            const Index column = convolution.columns.source(x, tap % convolution.columns.size);
+            if (output.contains(row, column)) {
+                output(c / (input.c / convolution.groups) * outputs + index / convolution.taps(), row, column) +=
+                    input(c, y, x) * operands.parameters[0][to_size(c * outputs * convolution.taps() + index)];
+            }
+        }
+    });
+    return output;
+}
+
+inline Sample evaluate(const ops::Upsampling& upsampling, const Sample& input, const Operands& /*operands*/) {
+    const auto share = [&](Index source, Index output, Index factor, Index inputs) {
+        const double place = std::clamp((static_cast<double>(output) + 0.5) / static_cast<double>(factor) - 0.5, 0.0,
+                                        static_cast<double>(inputs - 1));
+        return upsampling.linear ? std::max(1 - std::abs(place - static_cast<double>(source)), 0.0)
+                                 : (output / factor == source ? 1.0 : 0.0);
+    };
+    return generate(input.c, input.h * upsampling.rows, input.w * upsampling.columns, [&](Index c, Index y, Index x) {
+        double sum = 0;
+        for (Index row = 0; row < input.h; ++row) {
+            for (Index column = std::max<Index>(x / upsampling.columns - 1, 0);
+                 column < std::min(x / upsampling.columns + 2, input.w); ++column) {
+                sum += share(row, y, upsampling.rows, input.h) * share(column, x, upsampling.columns, input.w) *
+                       input(c, row, column);
+            }
+        }
+        return sum;
+    });
+}
+
+inline Sample evaluate(const ops::GroupNormalization& normalization, const Sample& input, const Operands& operands) {
+    const Index channels = input.c / normalization.groups;
+    std::vector<double> means(to_size(normalization.groups));
+    std::vector<double> variances = means;
+    const auto count = static_cast<double>(channels * input.h * input.w);
+    input.for_each([&](Index c, Index y, Index x) { means[to_size(c / channels)] += input(c, y, x) / count; });
+    const auto centred = [&](Index c, Index y, Index x) { return input(c, y, x) - means[to_size(c / channels)]; };
+    input.for_each(
+        [&](Index c, Index y, Index x) { variances[to_size(c / channels)] += std::pow(centred(c, y, x), 2) / count; });
+    return generate_like(input, [&](Index c, Index y, Index x) {
+        return centred(c, y, x) / std::sqrt(variances[to_size(c / channels)] + normalization.epsilon) *
+                   operands.parameters[0][to_size(c)] +
+               operands.parameters[1][to_size(c)];
+    });
+}
+
+inline Sample evaluate(const ops::GlobalPooling& pooling, const Sample& input, const Operands& /*operands*/) {
+    const Index count = input.h * input.w;
+    return generate(input.c, 1, 1, [&](Index c, Index, Index) {
+        const auto first = input.values.begin() + c * count;
+        return count == 0 ? 0
+                          : (pooling.average ? std::accumulate(first, first + count, 0.0) / static_cast<double>(count)
+                                             : *std::max_element(first, first + count));
+    });
+}
+
+inline Sample evaluate(const ops::ChannelScaling& /*scaling*/, const Sample& input, const Operands& operands) {
+    return generate_like(input, [&](Index c, Index y, Index x) { return input(c, y, x) * operands.second(c, 0, 0); });
+}
+
+inline Sample evaluate(const ops::Attention& attention, const Sample& input, const Operands& /*operands*/) {
+    const Index features = input.c / 3;
+    const Index size = features / attention.heads;
+    return generate(features, 1, input.w, [&](Index c, Index, Index query) {
+        double sum = 0;
+        double weights = 0;
+        for (Index key = 0; key < (attention.causal ? query + 1 : input.w); ++key) {
+            double score = 0;
+            for (Index index = c / size * size; index < (c / size + 1) * size; ++index) {
+                score += input(index, 0, query) * input(features + index, 0, key);
+            }
+            const double weight = std::exp(score / std::sqrt(static_cast<double>(size)));
+            sum += weight * input(2 * features + c, 0, key);
+            weights += weight;
+        }
+        return sum / weights;
+    });
+}
+
 /// The one user layer of the tests, `support::Scale`.
-inline Sample evaluate(const ops::UserOperation& /*operation*/, const Sample& input, const Operands& operands) {
+inline Sample evaluate(const rl::detail::UserOperation& /*operation*/, const Sample& input, const Operands& operands) {
     return generate_like(
         input, [&](Index c, Index y, Index x) { return input(c, y, x) * operands.parameters[0][to_size(c)]; });
 }
 
-/// Only imported graphs have these, and ONNX's node tests are their reference.
-inline Sample evaluate(const ops::TensorOperation& operation, const Sample& /*input*/, const Operands& /*operands*/) {
-    throw std::logic_error(ops::message("there is no reference for ", operation.name()));
+/// Only imported graphs have the strided operations and conversions, and ONNX's node tests are their reference.
+template <class Descriptor>
+requires ops::StridedOperation<Descriptor> || std::same_as<Descriptor, ops::Conversion> Sample
+evaluate(const Descriptor& /*descriptor*/, const Sample& /*input*/, const Operands& /*operands*/) {
+    throw std::logic_error(message("there is no reference for ", Descriptor::type));
 }
 
 /// Replaces the running mean and variance by the batch's, if it has two pixels or more. Returns its pixel count.
@@ -255,7 +384,7 @@ inline Index use_batch_statistics(const Batch& batch, Parameters& parameters) {
     return pixels;
 }
 
-inline Batch run_operation(const ops::Descriptor& descriptor, const Batch& input, const Batch& second,
+inline Batch run_operation(const rl::detail::Descriptor& descriptor, const Batch& input, const Batch& second,
                            Parameters parameters, rl::RandomKey key, bool training) {
     if (training && std::holds_alternative<ops::Normalization>(descriptor)) {
         use_batch_statistics(input, parameters);
@@ -263,21 +392,26 @@ inline Batch run_operation(const ops::Descriptor& descriptor, const Batch& input
     Batch output;
     for (std::size_t sample = 0; sample < input.size(); ++sample) {
         const Operands operands{parameters, second[sample], key.child(static_cast<Index>(sample)), training};
-        ops::visit_descriptor([&](const auto& chosen) { output.push_back(evaluate(chosen, input[sample], operands)); },
-                              descriptor);
+        rl::detail::visit_descriptor(
+            [&]<class Chosen>(const Chosen& chosen) {
+                if constexpr ((rl::detail::set_of<Chosen> & rl::detail::integer_operations) == 0) {
+                    output.push_back(evaluate(chosen, input[sample], operands));
+                }
+            },
+            descriptor);
     }
     return output;
 }
 
 /// Runs a program that no pass has touched.
-inline Batch run_program(const ops::Program& program, const Parameters& parameters, const Batch& input,
+inline Batch run_program(const rl::detail::Program& program, const Parameters& parameters, const Batch& input,
                          rl::RandomKey key, bool training) {
     std::vector<Batch> values{input};
-    for (const ops::Operation& operation : program.operations) {
+    for (const rl::detail::Operation& operation : program.operations) {
         const auto first = parameters.begin() + static_cast<Index>(operation.first_parameter);
-        values.push_back(run_operation(operation.descriptor, values[operation.inputs[0]], values[operation.inputs[1]],
-                                       {first, first + static_cast<Index>(operation.parameter_count)},
-                                       key.child(count_of(values) - 1), training));
+        values.push_back(run_operation(
+            operation.descriptor, values[operation.inputs[0]], values[operation.inputs.back()],
+            {first, first + static_cast<Index>(operation.parameter_count)}, key.child(count_of(values) - 1), training));
     }
     return values.back();
 }

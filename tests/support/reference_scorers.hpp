@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runeline/ctc/text_scorer.hpp"
-#include "runeline/text/arpa.hpp"
+#include "runeline/text/detail/arpa.hpp"
 #include "support/checks.hpp"
 
 namespace support::scorer_cases {
@@ -113,7 +113,7 @@ private:
             return knows(word) ? listed : mean_log10();
         }
         double spelt = -1.3;
-        for (const char32_t character : rl::detail::decode_utf8(word)) {
+        for (const char32_t character : rl::decode_utf8(word)) {
             spelt -= character >= 0x4E00 ? 3 : 1;
         }
         return knows(word) ? std::max(listed, spelt) : spelt;

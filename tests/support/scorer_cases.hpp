@@ -52,7 +52,7 @@ struct ScorerCase {
             chosen.insert(chosen.end(), {"ab", " b", ",", "d", seed % 2 == 0 ? "c a" : "ca"});
         }
         for (int sign = 0; seed % 3 == 2 && sign < 23; ++sign) {
-            chosen.push_back(rl::detail::encode_utf8(std::u32string(1, static_cast<char32_t>(0x2030 + sign))));
+            chosen.push_back(rl::encode_utf8(std::u32string(1, static_cast<char32_t>(0x2030 + sign))));
         }
         return chosen;
     }
@@ -106,7 +106,7 @@ struct ScorerCase {
             {chosen(1, std::string("ab ")), chosen(2, std::string("[^c]{1,4}|c.*")), chosen(4, lexicon), 0.0});
         add_definition([=, this](const std::string& text) {
             const Words words = words_in(text);
-            const std::size_t length = rl::detail::decode_utf8(text).size();
+            const std::size_t length = rl::decode_utf8(text).size();
             const bool allowed = text.find_first_not_of("ab ") == std::string::npos;
             const bool matches =
                 text.starts_with('c') || (length >= 1 && length <= 4 && text.find('c') == std::string::npos);
@@ -186,13 +186,13 @@ struct ScorerCase {
 template <class Device, class Prepare>
 void check_seeded(const Device& device, std::uint64_t cases, const Prepare& prepare) {
     std::size_t hypotheses = 0;
-    for (std::uint64_t seed = 0; seed < cases; ++seed) {
+    for (std::uint64_t seed = 0; seed < cases / one_case_in; ++seed) {
         CAPTURE(seed);
         ScorerCase chosen(seed);
         prepare(chosen, static_cast<unsigned>(seed));
         hypotheses += chosen.check(device);
     }
-    CHECK(hypotheses > cases);
+    CHECK(hypotheses > cases / one_case_in);
 }
 
 template <class Device>

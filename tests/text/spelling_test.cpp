@@ -1,4 +1,5 @@
 #include "runeline/ctc/alignment.hpp"
+#include "runeline/text/detail/normal_form.hpp"
 #include "support/checks.hpp"
 
 namespace spelling_test {

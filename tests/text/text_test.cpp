@@ -8,8 +8,8 @@ using namespace support;
 
 TEST_CASE("UTF-8 of every length survives the round trip") {
     const std::string text = "a\u00E9\u4E2D\U0001F600";
-    CHECK(rl::detail::decode_utf8(text) == U"a\u00E9\u4E2D\U0001F600");
-    CHECK(rl::detail::encode_utf8(rl::detail::decode_utf8(text)) == text);
+    CHECK(rl::decode_utf8(text) == U"a\u00E9\u4E2D\U0001F600");
+    CHECK(rl::encode_utf8(rl::decode_utf8(text)) == text);
 }
 
 TEST_CASE("overlong forms, surrogates and stray bytes are not UTF-8") {
@@ -74,6 +74,16 @@ TEST_CASE("an empty truth gives finite rates") {
     CHECK(rates.character_error() == 0);
     rates.add("", "ab");
     CHECK(rates.character_error() == 2);
+}
+
+TEST_CASE("two texts are aligned character by character") {
+    std::string steps;
+    for (const rl::CharacterPair& pair : rl::align_characters("xab\u00E9", "abez")) {
+        steps += pair.truth + ">" + pair.prediction + " ";
+    }
+    CHECK(steps == "x> a>a b>b >e \u00E9>z ");
+    CHECK(rl::character_distance("xab\u00E9", "abez") == 3);
+    CHECK(rl::single_spaced(" a\u3000\tb ") == "a b");
 }
 
 }  // namespace text_test

@@ -1,6 +1,7 @@
 """`runeline decode` on arrays as NumPy writes them."""
 
 import math
+import subprocess
 
 import numpy as np
 import pytest
@@ -71,6 +72,61 @@ def test_errors_name_the_file_and_the_cause(tool, tmp_path):
     assert f"{file}: a batch has at most 4194304 items" in tool.error("decode", file)
     np.save(file, np.zeros((1, 2, 3, 4)))
     assert f"{file}: scores must be [frames, classes] or" in tool.error("decode", file)
+
+
+def test_the_alphabet_is_read_once_so_it_may_be_a_pipe(tool, tmp_path):
+    np.save(tmp_path / "scores.npy", 9 * np.eye(27)[[0, 26, 1, 26, 2, 26, 3, 26, 4, 26]].T)
+    letters = "\n".join("abcdefghijklmnopqrstuvwxyz")
+    assert tool.run("decode", tmp_path / "scores.npy", "--alphabet", "/dev/stdin", input=letters).stdout == "abcde\n"
+
+
+@pytest.fixture
+def two_common_ends(tmp_path):
+    """Scores of 29 classes in which the first and the last win as a speech model's space and blank do."""
+    np.save(tmp_path / "scores.npy", 9 * np.eye(29)[[28] * 5 + [1, 28, 28] + [0] * 6 + [2, 28, 28] + [0] * 3])
+    return ["decode", tmp_path / "scores.npy"]
+
+
+def test_a_blank_in_doubt_stops_with_the_cause_and_the_flag(tool, two_common_ends, tmp_path):
+    (tmp_path / "letters.txt").write_text("\n".join(" abcdefghijklmnopqrstuvwxyz'"))
+    for alphabet in [[], ["--alphabet", tmp_path / "letters.txt"]]:
+        result = tool.run(*two_common_ends, *alphabet, status=1)
+        assert result.stdout == ""
+        assert "scores.npy: the scores do not show whether the blank is the first or the last" in result.stderr
+        assert "class 0 is the best in 9 of 20 frames, and class 28 in 9" in result.stderr
+        assert "--blank -1" in result.stderr
+    assert tool.run(*two_common_ends, "--blank", -1).stdout == "1 0 2 0\n"
+    assert tool.run(*two_common_ends, "--blank", 0).stdout == "28 1 28 2 28\n"
+
+
+@pytest.mark.parametrize(
+    ("symbols", "text"),
+    [
+        (["<blank>", *"abcdefghijklmnopqrstuvwxyz'-"], "-a-b-"),
+        ([*"-abcdefghijklmnopqrstuvwxyz'", "<blank>"], "a-b-"),
+        ([*"abcdefghijklmnopqrstuvwxyz'"], " a b "),
+    ],
+    ids=["first", "last", "PaddleOCR's form"],
+)
+def test_an_alphabet_that_places_the_blank_leaves_no_doubt(tool, two_common_ends, tmp_path, symbols, text):
+    (tmp_path / "letters.txt").write_text("\n".join(symbols))
+    assert tool.run(*two_common_ends, "--alphabet", tmp_path / "letters.txt").stdout == text + "\n"
+
+
+@pytest.mark.parametrize("frames", [20, 50, 200])
+def test_no_slice_of_speech_is_read_with_the_wrong_blank(tool, public_data, tmp_path, frames):
+    speech = np.load(public_data / "emissions/speech.npy")
+    arguments = ["decode", tmp_path / "slice.npy", "--alphabet", public_data / "emissions/speech.alphabet.txt"]
+    found = 0
+    for first in range(0, len(speech) - frames, 11):
+        np.save(tmp_path / "slice.npy", speech[first : first + frames])
+        result = subprocess.run([tool.path, *arguments], capture_output=True, encoding="utf-8", check=False)
+        if result.returncode == 0:
+            assert result.stdout == tool.run(*arguments, "--blank", -1).stdout, first
+            found += 1
+        else:
+            assert (result.returncode, "--blank" in result.stderr) == (1, True)
+    assert found >= 8
 
 
 def test_a_published_handwriting_answer(tool, public_data):

@@ -4,42 +4,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from onnx import numpy_helper, parser
+from onnx import numpy_helper
+from onnx_graphs import RANDOM, check_parity, model_of, outputs_of, saved
 from PIL import Image
-
-RANDOM = np.random.default_rng(0)
-
-
-def model_of(text, opset=17, **shapes):
-    model = parser.parse_model(f'<ir_version: 8, opset_import: ["" : {opset}]> {text}')
-    for name, shape in shapes.items():
-        model.graph.initializer.append(
-            numpy_helper.from_array(
-                RANDOM.uniform(0.1, 0.6, shape).astype("f4")
-                * RANDOM.choice([-1, 1] if len(shape) > 1 else [1], shape).astype("f4"),
-                name,
-            )
-        )
-    return model
-
-
-def saved(model, folder, **options):
-    onnx.save(model, folder / "model.onnx", **options)
-    return folder / "model.onnx"
-
-
-def outputs_of(tool, path, array, *flags):
-    np.save(path.parent / "input.npy", array)
-    printed = tool.json("run", path, path.parent / "input.npy", "--out", path.parent / "new/out", *flags)
-    return [np.load(output["path"]) for output in printed]
-
-
-def check_parity(tool, path, shape, *flags, tolerance=1e-4):
-    array = np.asfortranarray(RANDOM.normal(size=shape).astype("f4"))
-    expected = onnxruntime.InferenceSession(path).run(None, {"image": array})
-    for actual, wanted in zip(outputs_of(tool, path, array, *flags), expected, strict=True):
-        assert actual.shape == wanted.shape
-        np.testing.assert_allclose(actual, wanted, atol=tolerance, rtol=tolerance)
 
 
 def layer_types(tool, path, shape):
@@ -282,13 +249,13 @@ def test_external_data_stays_in_the_models_folder(tool, tmp_path, location, caus
 
 def test_all_that_is_missing_is_listed_at_once(tool, tmp_path):
     text = """g (float[1,1,4,4] image) => (float[1,1,4,4] y) {
-        a = Sin(image)
-        b = Sin(a)
-        c = Gelu<approximate="tanh">(b)
+        a = Asin(image)
+        b = Asin(a)
+        c = Swish<alpha=2.0>(b)
         y = com.example.Blur(c)
     }"""
     error = tool.error("plan", saved(model_of(text, 20), tmp_path))
-    for lack in ('Sin (at "a" and 1 more)', "Gelu with approximate=tanh", "com.example.Blur"):
+    for lack in ('Asin (at "a" and 1 more)', "Swish with alpha=2", "com.example.Blur"):
         assert lack in error
 
 
@@ -299,9 +266,18 @@ def test_wrong_inputs_and_flags_are_named(tool, tmp_path, scan):
     assert 'its input "image" is [?, 3, ?, ?], got [1, 1, 4, 4]' in tool.error(*run, "--out", tmp_path)
     assert 'got 2 input files, and it takes 1: "image"' in tool.error(*run, run[-1], "--out", tmp_path)
     assert "give --shape" in tool.error("plan", path, status=2)
-    assert "cannot be trained" in tool.error("plan", path, "--train", status=2)
+    summed = saved(
+        model_of(
+            "g (float[N,3] image) => (float[N,3] y) <int64 one={1}> "
+            "{ a = Mul(image, w) b = MatMul(a, v) y = CumSum(b, one) }",
+            w=(3,),
+            v=(3, 3),
+        ),
+        tmp_path,
+    )
+    assert 'layer "y" (scan) has no backward function' in tool.error("plan", summed, "--shape", "1x3", "--train")
     assert "are for an ONNX model" in tool.error("read", scan, "--height", 48, status=2)
-    assert "need --detector" in tool.error("read", scan, "--draw", tmp_path / "boxes.png", status=2)
+    assert "need --detector" in tool.error("read", scan, "--max-side", 800, status=2)
     path.write_text("version https://git-lfs.github.com/spec/v1\n")
     assert "Git LFS pointer" in tool.error("read", scan, "--model", path)
 

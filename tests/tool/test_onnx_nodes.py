@@ -1,4 +1,7 @@
-"""ONNX's own node tests pass, unless they use what the manual says is refused."""
+"""ONNX's own node tests pass, unless they use what the manual says is refused.
+
+`run` feeds every input at run time, weights and integers too, but for those whose numbers set a shape.
+"""
 
 import copy
 import re
@@ -11,23 +14,27 @@ from onnx_cases import float_cases, supported_operators
 
 REFUSED = "empty tensors are not supported|the array is empty"
 REFUSED_BY_OPERATOR = {
-    "AveragePool": ["more than 2 axes", "with dilations"],
+    "AveragePool": ["with dilations"],
     "BatchNormalization": ["training_mode=1"],
     "ConvTranspose": ["only windows over 1 or 2 axes"],
     "Dropout": ["output 1 of", "in training mode"],
-    "Gelu": ["approximate=tanh"],
-    "MaxPool": ["more than 2 axes", "with dilations", "output 1 of"],
+    "Einsum": ["repeated within an input", "that state their output"],
+    "GridSample": ["mode=cubic", "must have 4 axes"],
+    "MaxPool": ["with dilations", "output 1 of"],
+    "ReverseSequence": ["each of sequence_lens"],
+    "ScatterElements": ["reduction=mean"],
+    "ScatterND": ["reduction=mean"],
     "Pad": ["the extent after cutting"],
     "Pow": ["not supported on integers"],
     "Resize": ["mode=cubic", "antialias=1", "tf_crop_and_resize", "keep_aspect_ratio_policy"],
-    "Where": ["each input must be integers"],
 }
 
 
-def with_float_input_first(case):
-    """The first input is fed and must be float. The others become constants."""
+def with_an_input_to_feed(case):
+    """A model needs one input that does not only set a shape."""
     model = copy.deepcopy(case.model)
-    if case.inputs and case.inputs[0].dtype == np.float32:
+    model.opset_import[0].version = max(model.opset_import[0].version, 7)
+    if model.graph.node[0].op_type not in ("Constant", "ConstantOfShape", "Range"):
         return model, case.inputs
     model.graph.input.insert(0, onnx.helper.make_tensor_value_info("unused", onnx.TensorProto.FLOAT, [1]))
     return model, [np.zeros(1, np.float32), *case.inputs]
@@ -35,9 +42,10 @@ def with_float_input_first(case):
 
 def refusal_of(tool, case, opens_sizes, folder):
     """Empty if the outputs are right."""
-    model, inputs = with_float_input_first(case)
-    for axis in model.graph.input[0].type.tensor_type.shape.dim if opens_sizes else []:
-        axis.dim_param = "open"
+    model, inputs = with_an_input_to_feed(case)
+    for port in model.graph.input if opens_sizes else []:
+        for axis in port.type.tensor_type.shape.dim:
+            axis.dim_param = "open"
     onnx.save(model, folder / "model.onnx")
     files = [folder / f"input_{index}.npy" for index in range(len(inputs))]
     for file, array in zip(files, inputs, strict=True):
@@ -61,9 +69,30 @@ def test_node_tests_pass_with_fixed_and_open_sizes(tool, operator, tmp_path):
             refusal = refusal_of(tool, case, opens_sizes, tmp_path)
             assert not refusal or re.search(refused, refusal), f"{case.name}: {refusal}"
             passed += not refusal
-    assert passed > 0
+    # ONNX tests these only with an empty tensor and on unequal lengths. test_onnx_control.py has cases of them.
+    assert passed > 0 or operator in ("CastLike", "ReverseSequence")
+
+
+@pytest.mark.parametrize(
+    "operator",
+    ["Conv", "ConvTranspose", "Gemm", "BatchNormalization", "LSTM", "GRU", "Where", "Gather", "Clip", "Equal"],
+)
+def test_one_saved_model_takes_all_of_a_nodes_inputs_at_run_time(tool, operator, tmp_path):
+    cases = [case for case in float_cases() if case.model.graph.node[0].op_type == operator]
+    case = next(case for case in cases if len(case.inputs) > 1)
+    onnx.save(case.model, tmp_path / "model.onnx")
+    [saved] = tool.json("convert", tmp_path / "model.onnx", "--graph", "--out", tmp_path / "model")
+    assert saved["parameters"] == 0
+    files = [tmp_path / f"input_{index}.npy" for index in range(len(case.inputs))]
+    for file, array in zip(files, case.inputs, strict=True):
+        np.save(file, array.astype(np.uint8) if array.dtype == np.bool_ else array)
+    tool.run("run", tmp_path / "model", *files, "--out", tmp_path)
+    np.testing.assert_allclose(
+        np.load(tmp_path / "output_0.npy"), case.outputs[0].astype(np.float32), rtol=1e-3, atol=1e-5
+    )
 
 
 def test_the_manual_lists_every_operator(root):
-    table = (root / "include/runeline/io/onnx/operators.hpp").read_text()
-    assert sorted(re.findall(r'\{"(\w+)",\s+import_', table)) == supported_operators()
+    table = (root / "include/runeline/import/detail/onnx/operators.hpp").read_text()
+    quantised = ["DequantizeLinear", "QuantizeLinear"]
+    assert sorted(re.findall(r'\{"(\w+)",\s+import_', table)) == sorted(supported_operators() + quantised)

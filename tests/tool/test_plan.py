@@ -53,8 +53,9 @@ def test_the_table_and_the_plot_name_the_layers(tool, tmp_path):
     assert "conv1/dw: 2.75 MiB" in [element.text for element in elements if element.tag.endswith("title")]
 
 
-def test_a_model_file_has_its_networks_plan(tool, root):
-    [from_file] = tool.json("plan", root / "examples/data/latin.safetensors", "--train")
+def test_a_model_file_has_its_networks_plan(tool, samples, tmp_path):
+    tool.run("train", samples, "--net", "small", "--epochs", 1, "--out", tmp_path / "model")
+    [from_file] = tool.json("plan", tmp_path / "model", "--train")
     classes = next(layer["output"].split("x")[1] for layer in from_file["layers"] if layer["name"] == "classifier")
     assert [from_file] == tool.json("plan", "small", "--classes", classes, "--train")
 
@@ -96,7 +97,7 @@ def test_what_cannot_be_planned_says_why(tool, arguments, status, text):
 
 def test_reading_under_a_limit_gives_the_same_results(tool, samples):
     lines = sorted(samples.glob("*.png"))
-    assert tool.json("read", *lines, "--memory-limit", "3.6M", "--threads", 1) == tool.json("read", *lines)
+    assert tool.json("read", *lines, "--memory-limit", "4.7M", "--threads", 1) == tool.json("read", *lines)
     assert "cannot keep the weights" in tool.error("read", *lines, "--memory-limit", "1M")
 
 
@@ -113,7 +114,8 @@ def test_half_precision_weights_read_the_same_text(tool, scan, scan_text):
 
 def test_training_keeps_to_a_limit_and_says_how(tool, tmp_path):
     tool.run("synth", "--out", tmp_path / "lines", "--count", 8, "--max-length", 6)
-    arguments = ["train", tmp_path / "lines", "--out", tmp_path / "m", "--epochs", 1, "--threads", 1, "--memory-limit"]
+    arguments = ["train", tmp_path / "lines", "--net", "small", "--out", tmp_path / "m", "--epochs", 1]
+    arguments += ["--threads", 1, "--memory-limit"]
     assert "The set's widest line is" in tool.error(*arguments, "7M")
     assert not (tmp_path / "m").exists()
     assert "Batch-norm takes its statistics from each part" in tool.run(*arguments, "12M").stderr

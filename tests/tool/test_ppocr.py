@@ -32,6 +32,20 @@ def test_the_recogniser_reads_each_line_as_it_would_alone(tool, ppocr, samples, 
     assert tool.json("eval", samples, "--model", ppocr["rec"], "--beam", 5)[0]["cer"] < 0.1
 
 
+def test_the_recogniser_saved_as_a_model_file_gives_the_same_bits(tool, ppocr, samples, tmp_path):
+    images = sorted(samples.glob("*.png"))
+    tool.run("convert", ppocr["rec"], "--out", tmp_path / "reader")
+    assert tool.json("read", *images, "--model", tmp_path / "reader") == tool.json(
+        "read", *images, "--model", ppocr["rec"]
+    )
+    tool.run("convert", ppocr["rec"], "--graph", "--out", tmp_path / "graph")
+    np.save(tmp_path / "input.npy", np.random.default_rng(0).uniform(-1, 1, (2, 3, 48, 97)))
+    for name, model in [("saved", tmp_path / "graph"), ("imported", ppocr["rec"])]:
+        tool.run("run", model, tmp_path / "input.npy", "--out", tmp_path / name)
+    assert (tmp_path / "saved/output_0.npy").read_bytes() == (tmp_path / "imported/output_0.npy").read_bytes()
+    assert "pass --graph" in tool.error("convert", ppocr["det"], "--out", tmp_path / "detector")
+
+
 def test_the_alphabet_may_come_from_a_file(tool, ppocr, scan, tmp_path):
     model = onnx.load(ppocr["rec"])
     (tmp_path / "keys.txt").write_text(model.metadata_props.pop().value)
@@ -75,7 +89,7 @@ def test_a_slanted_page_is_read_in_order_with_its_boxes_drawn(tool, whole, tmp_p
 
 def test_lines_that_are_upside_down_are_turned(tool, whole, ppocr, tmp_path):
     lines = tool.json("read", page(tmp_path / "page.png", 180), *whole, "--direction", ppocr["cls"])
-    assert without_spaces(line["text"] for line in lines if line["upside_down"]) == without_spaces(LINES[::-1])
+    assert without_spaces(line["text"] for line in lines if line["upside_down"]) == without_spaces(LINES)
 
 
 def test_a_blank_or_missing_picture_stops_no_other(tool, whole, tmp_path):
@@ -86,6 +100,15 @@ def test_a_blank_or_missing_picture_stops_no_other(tool, whole, tmp_path):
     assert "blank.png: no text was found" in result.stderr
     assert "none.png: cannot open it" in result.stderr
     assert len(result.stdout.splitlines()) == len(LINES)
+
+
+def test_lines_that_are_left_out_are_counted(tool, whole, tmp_path):
+    picture = page(tmp_path / "page.png", 0)
+    assert "left out" not in tool.run("read", picture, *whole).stderr
+    strict = tool.run("read", picture, *whole, "--min-confidence", 1)
+    assert strict.stdout == ""
+    assert f"page.png: {len(LINES)} of {len(LINES)} lines left out" in strict.stderr
+    assert "--min-confidence 1" in strict.stderr
 
 
 def test_a_detector_or_a_classifier_given_as_the_recogniser_is_named(tool, ppocr, scan):

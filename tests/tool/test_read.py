@@ -55,6 +55,9 @@ FORMS = {
     "white-in-alpha.tif": (lambda grey: in_alpha(grey, "white"), {}),
     "grey-in-alpha.tif": (lambda grey: in_alpha(grey, "white", "LA"), {}),
     "turned.tif": (turned, {"tiffinfo": {0x0112: 6}}),
+    "lossy.webp": (lambda grey: grey, {}),
+    "white-in-alpha.webp": (lambda grey: in_alpha(grey, "white"), {"lossless": True}),
+    "turned.webp": (turned, orientation_6()),
     "rgb.bmp": (lambda grey: grey.convert("RGB"), {}),
     "grey.bmp": (lambda grey: grey, {}),
     "one-bit.bmp": (lambda grey: grey.convert("1"), {}),
@@ -111,10 +114,11 @@ def test_damaged_files_each_get_a_result_or_an_error(tool, forms, tmp_path):
 def test_one_bad_image_does_not_lose_the_others(tool, scan, scan_text, tmp_path):
     (tmp_path / "notes.png").write_text("not a picture")
     Image.new("L", (20000, 1)).save(tmp_path / "thread.png")
-    bad = [tmp_path / "notes.png", tmp_path / "absent.png", tmp_path, tmp_path / "thread.png"]
+    (tmp_path / "empty").mkdir()
+    bad = [tmp_path / "notes.png", tmp_path / "absent.png", tmp_path / "empty", tmp_path / "thread.png"]
     result = tool.run("read", scan, *bad, scan, status=1)
     assert result.stdout.splitlines() == [f"{scan}\t{scan_text}"] * 2
-    causes = ["not an image", "No such file", "is a folder", "the limit is 65536"]
+    causes = ["not an image", "No such file", "holds no image", "the limit is 65536"]
     for path, cause, line in zip(bad, causes, result.stderr.splitlines(), strict=True):
         assert line.startswith(f"runeline: {path}: ")
         assert cause in line
@@ -130,10 +134,11 @@ def test_a_header_that_claims_too_much_is_refused_with_the_limit(tool, forms, tm
         assert "claims 100000x100000 pixels, and the limit is" in tool.error("read", tmp_path / name)
 
 
-def test_a_tiff_of_several_pages_is_not_read_as_its_first(tool, scan, tmp_path):
+def test_a_tiff_of_several_pages_is_not_taken_for_one_labelled_line(tool, scan, tmp_path):
     page = Image.open(scan)
     page.save(tmp_path / "pages.tif", save_all=True, append_images=[page])
-    assert "several pages" in tool.error("read", tmp_path / "pages.tif")
+    (tmp_path / "pages.gt.txt").write_text("a label")
+    assert "several pages" in tool.error("eval", tmp_path)
 
 
 def test_json_keeps_any_file_name_as_text(tool, scan, scan_text, tmp_path):
@@ -186,3 +191,15 @@ def test_doctor_says_that_cuda_is_not_built_in(tool):
     findings = {finding["device"]: finding["problem"] for finding in tool.json("doctor")}
     assert findings == {"cpu": "none", "cuda": "built_without_cuda", "cudnn": "built_without_cuda"}
     assert "cmake --preset cuda" in tool.run("doctor", "--device", "cuda", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["read", "line.png", "--fp16"], "need --device cuda or --device cudnn"),
+        (["read", "line.png", "--device", "cuda", "--fp16", "--bf16"], "only one of --tf32, --fp16 and --bf16"),
+        (["train", "lines", "--out", "model", "--device", "cuda", "--fp16"], "use --bf16"),
+    ],
+)
+def test_a_precision_that_cannot_be_used_is_a_usage_error(tool, arguments, message):
+    assert message in tool.run(*arguments, status=2).stderr

@@ -158,7 +158,7 @@ def test_resume_alone_goes_on_from_any_folder_and_after_a_move(tool, lines, tmp_
     project = tmp_path / "project"
     shutil.copytree(lines, project / os.fsdecode(b"s\xe9t"))
     flags = ["train", os.fsdecode(b"s\xe9t"), "--epochs", 3, "--batch", 10, "--seed", 4, "--optimizer", "sgd"]
-    flags += ["--memory-limit", "9M", "--threads", 1, "--freeze", "cnn.0", "--freeze", "cnn.1", "--plain"]
+    flags += ["--memory-limit", "11M", "--threads", 1, "--freeze", "cnn.0", "--freeze", "cnn.1", "--plain"]
     assert "from each part" in tool.run(*flags, "--out", tmp_path / "unbroken", cwd=project).stderr
     run_into_full_output(tool, *flags, "--out", "model", "--log", "history", cwd=project)
     assert saved_step(project / "model.checkpoint") == 2

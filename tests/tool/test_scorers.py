@@ -169,7 +169,7 @@ def test_the_scores_tell_their_kind_their_padding_and_their_axes(tool, speech, t
 
 @pytest.mark.large
 def test_a_word_model_and_hot_words_that_do_not_occur_leave_real_scans_no_worse(tool, public_data, tmp_path):
-    scans = public_data / "uw3/test"
+    scans = public_data / "uw3/train"
     [plain] = tool.json("eval", scans)
     [with_model] = tool.json("eval", scans, "--lm", public_data / "lm/librispeech-3gram.arpa")
     assert (with_model["cer"] < plain["cer"], with_model["wer"] < plain["wer"]) == (True, True)

@@ -71,7 +71,7 @@ def test_python_opens_a_model_file_and_can_write_it_back(tool, lines, model, tmp
     with safe_open(model, "numpy") as file:
         metadata = file.metadata()
     symbols = json.loads(metadata["alphabet"])["symbols"]
-    assert metadata["format_version"] == "1"
+    assert metadata["format_version"] == "2"
     assert set(symbols) == set("".join(label.read_text().strip() for label in lines.glob("*.txt")))
     assert json.loads(metadata["preprocessing"])["height"] == 32
     assert json.loads(metadata["program"])["operations"][0]["type"] == "convolution"
@@ -130,3 +130,28 @@ def test_the_built_in_model_reads_real_scans(tool, public_data):
     [score] = tool.json("eval", public_data / "uw3/test")
     assert score["samples"] == 100
     assert score["cer"] <= 0.03
+
+
+def test_eval_can_ignore_case(tool, scan, scan_text, tmp_path):
+    (tmp_path / "list.tsv").write_text(f"{scan}\t{scan_text.upper()}\n")
+    assert tool.json("eval", tmp_path / "list.tsv")[0]["cer"] > 0.5
+    assert tool.json("eval", tmp_path / "list.tsv", "--ignore-case")[0]["cer"] == 0
+
+
+def test_a_small_set_starts_from_the_built_in_weights_unless_a_network_is_named(tool, lines, model, tmp_path):
+    tool.run("train", lines, "--out", tmp_path / "new", "--epochs", 2, "--net", "small")
+    assert tool.json("eval", lines, "--model", model)[0]["cer"] < 0.2
+    assert tool.json("eval", lines, "--model", tmp_path / "new")[0]["cer"] > 0.8
+
+
+def test_a_fine_tuning_ends_part_of_the_way_back_at_its_start(tool, root, lines, tmp_path):
+    flags = ["--from", "builtin", "--epochs", 32, "--learning-rate", 1e-5]
+    tool.run("train", lines, "--out", tmp_path / "blend", *flags)
+    tool.run("train", lines, "--out", tmp_path / "plain", *flags, "--start-share", 0)
+    start, blend, plain = map(
+        load_file, (root / "examples/data/latin.safetensors", tmp_path / "blend", tmp_path / "plain")
+    )
+    name = "cnn.1.0.weight"
+    assert abs(plain[name] - start[name]).max() > 5e-5
+    assert blend[name] == pytest.approx(0.7 * plain[name] + 0.3 * start[name], abs=1e-6)
+    assert (blend["classifier.weight"] == plain["classifier.weight"]).all()

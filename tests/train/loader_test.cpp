@@ -16,7 +16,7 @@ using namespace support;
 TEST_CASE("a loader hands out batches in order from any number of threads, and runs only a queue ahead") {
     std::atomic<Index> made = 0;
     const auto fill = [&](Index number, Index& batch) {
-        rl::detail::require(number != 50, "batch 50 is damaged");
+        rl::require(number != 50, "batch 50 is damaged");
         batch = number * number;
         ++made;
     };

@@ -15,9 +15,11 @@
 
 #if defined(__GNUC__)
 #define RUNELINE_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define RUNELINE_ALWAYS_INLINE_LAMBDA __attribute__((always_inline))
 #define RUNELINE_NOINLINE __attribute__((noinline))
 #else
 #define RUNELINE_ALWAYS_INLINE inline
+#define RUNELINE_ALWAYS_INLINE_LAMBDA
 #define RUNELINE_NOINLINE
 #endif
 
@@ -25,8 +27,10 @@
 // GCC flattens an entry point all the way down; forced to inline as well, it optimises each body again at every level.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(__NO_INLINE__)
 #define RUNELINE_INLINE inline
+#define RUNELINE_INLINE_LAMBDA
 #else
 #define RUNELINE_INLINE RUNELINE_ALWAYS_INLINE
+#define RUNELINE_INLINE_LAMBDA RUNELINE_ALWAYS_INLINE_LAMBDA
 #endif
 
 // For error and set-up code. Left to itself, the optimiser spends a third of a user's build on inlining it.
@@ -34,4 +38,12 @@
 #define RUNELINE_COLD [[gnu::cold, gnu::noinline]]
 #else
 #define RUNELINE_COLD
+#endif
+
+// Marks the definitions in `.ipp` files. A header includes its `.ipp` file unless `runeline::compiled` is linked, which
+// holds those definitions and sets RUNELINE_COMPILED.
+#if defined(RUNELINE_COMPILED)
+#define RUNELINE_API
+#else
+#define RUNELINE_API inline
 #endif

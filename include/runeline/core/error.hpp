@@ -29,15 +29,26 @@ public:
     using Error::Error;
 };
 
+/// A weight or a value that is too large for fp16. The message names the layer.
+class Overflow : public Error {
+public:
+    using Error::Error;
+};
+
 /// An allocation that failed, or work that was refused because it would not fit. The object that asked for it stays
 /// usable.
 class OutOfMemory : public std::bad_alloc {
 public:
+    /// @param text the message.
+    /// @param requested_bytes the size of the allocation or the work that did not fit.
+    /// @param fitting_batch a smaller batch that would fit, or 0.
     OutOfMemory(const std::string& text, std::size_t requested_bytes, std::int64_t fitting_batch = 0)
         // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member is a string whose copy cannot throw.
         : text_(text), requested_(requested_bytes), fitting_batch_(fitting_batch) {}
 
+    /// What was needed, what was free and what to do.
     [[nodiscard]] const char* what() const noexcept override { return text_.what(); }
+    /// The size of the allocation or the work that did not fit.
     [[nodiscard]] std::size_t requested_bytes() const noexcept { return requested_; }
     /// A smaller batch that would fit; 0 if there is none, or it is not known.
     [[nodiscard]] std::int64_t fitting_batch() const noexcept { return fitting_batch_; }
@@ -50,22 +61,40 @@ private:
 
 namespace detail {
 
-[[noreturn]] RUNELINE_COLD inline void refuse_with(std::initializer_list<MessagePart> parts) {
+[[noreturn]] RUNELINE_COLD inline void throw_invalid_parts(std::initializer_list<MessagePart> parts) {
     throw InvalidInput(join_parts(parts));
 }
 
+}  // namespace detail
+
+/// Throws `InvalidInput` with the strings and numbers of `parts` as its message.
 template <class... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-    refuse_with({parts...});
+[[noreturn]] void throw_invalid(const Parts&... parts) {
+    detail::throw_invalid_parts({parts...});
 }
 
 /// Throws `InvalidInput` unless `condition` holds. Pass plain parts, so that a passing check builds no string.
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
     if (!condition) {
-        refuse_with({parts...});
+        detail::throw_invalid_parts({parts...});
     }
 }
 
-}  // namespace detail
+/// Throws `FileError` with the message "name: " and then the strings and numbers of `parts`.
+template <class... Parts>
+[[noreturn]] void throw_file_error(const std::string& name, const Parts&... parts) {
+    throw FileError(message(name, ": ", parts...));
+}
+
+/// Returns `work()`. An `InvalidInput` from it is thrown on as a `FileError` that starts with `name`.
+template <class Work>
+auto with_file_name(const std::string& name, const Work& work) {
+    try {
+        return work();
+    } catch (const InvalidInput& error) {
+        throw_file_error(name, error.what());
+    }
+}
+
 }  // namespace runeline

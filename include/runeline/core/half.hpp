@@ -13,12 +13,15 @@ struct Half {
     std::uint16_t bits = 0;
 };
 
-/// The upper half of a float.
+/// bfloat16: the upper 16 bits of a float.
 struct BFloat16 {
     std::uint16_t bits = 0;
 };
 
 namespace detail {
+
+/// The least float that rounds to an infinite half.
+inline constexpr float least_infinite_half = 65520;
 
 template <class To, class From>
 RUNELINE_HOST_DEVICE To same_bits(const From& from) {
@@ -50,14 +53,17 @@ RUNELINE_HOST_DEVICE constexpr std::uint32_t half_magnitude(std::uint32_t float_
 
 }  // namespace detail
 
+/// Returns `value`, so that generic code can widen any storage type.
 RUNELINE_HOST_DEVICE inline float to_float(float value) {
     return value;
 }
 
+/// Widens a bfloat16 exactly.
 RUNELINE_HOST_DEVICE inline float to_float(BFloat16 value) {
     return detail::same_bits<float>(static_cast<std::uint32_t>(value.bits) << 16U);
 }
 
+/// Widens a half exactly, subnormals included.
 RUNELINE_HOST_DEVICE inline float to_float(Half value) {
     const std::uint32_t magnitude = value.bits & 0x7FFFU;
     const bool negative = magnitude != value.bits;
@@ -69,13 +75,13 @@ RUNELINE_HOST_DEVICE inline float to_float(Half value) {
     return detail::same_bits<float>((negative ? 0x80000000U : 0U) | ((magnitude << 13U) + (exponent_shift << 23U)));
 }
 
-/// Rounds to nearest, ties to even. Values past 65,504 become infinite.
+/// Rounds a float to the nearest half, ties to even. Values past 65,504 become infinite.
 RUNELINE_HOST_DEVICE inline Half to_half(float value) {
     const auto bits = detail::same_bits<std::uint32_t>(value);
     return {static_cast<std::uint16_t>(((bits >> 16U) & 0x8000U) | detail::half_magnitude(bits & 0x7FFFFFFFU))};
 }
 
-/// Rounds to nearest, ties to even.
+/// Rounds a float to the nearest bfloat16, ties to even.
 RUNELINE_HOST_DEVICE inline BFloat16 to_bfloat16(float value) {
     const auto bits = detail::same_bits<std::uint32_t>(value);
     const bool not_a_number = (bits & 0x7FFFFFFFU) > 0x7F800000U;

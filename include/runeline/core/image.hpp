@@ -10,15 +10,18 @@
 
 namespace runeline {
 
+/// The channels of a pixel, one byte each, in the order in which memory holds them.
 enum class PixelFormat { grey, rgb, bgr };
 
+/// The bytes of one pixel: 1 or 3.
 RUNELINE_HOST_DEVICE constexpr Index channels_of(PixelFormat format) {
     return format == PixelFormat::grey ? 1 : 3;
 }
 
-/// Someone else's pixels, in `Space`.
+/// A view of 8-bit pixels in `Space`, which it does not own. The channels are interleaved.
 template <class Space>
 struct PitchedImage {
+    /// The top left pixel.
     const std::uint8_t* data = nullptr;
     Index width = 0;
     Index height = 0;
@@ -26,12 +29,14 @@ struct PitchedImage {
     /// Bytes from one row to the next; 0 for rows without gaps.
     Index stride = 0;
 
+    /// The first pixel of row `y`, which is not checked.
     [[nodiscard]] RUNELINE_HOST_DEVICE const std::uint8_t* row(Index y) const {
         return data + y * (stride == 0 ? width * channels_of(format) : stride);
     }
 };
 
-/// A `cv::Mat` fits as `{mat.data, mat.cols, mat.rows, PixelFormat::bgr, Index(mat.step)}`.
+/// A view of pixels on the host. A `cv::Mat` fits as `{mat.data, mat.cols, mat.rows, PixelFormat::bgr,
+/// Index(mat.step)}`.
 using ImageView = PitchedImage<Host>;
 
 /// A rectangle of pixels, from its top left corner.
@@ -49,13 +54,16 @@ struct Image {
     PixelFormat format = PixelFormat::grey;
     std::vector<std::uint8_t> pixels;
 
+    /// An image whose every byte is `value`, which by default is white.
     static Image filled(Index width, Index height, PixelFormat format = PixelFormat::grey, std::uint8_t value = 255) {
         return {width, height, format,
                 std::vector<std::uint8_t>(detail::to_size(width * height * channels_of(format)), value)};
     }
 
+    /// The first pixel of row `y`, which is not checked.
     [[nodiscard]] std::uint8_t* row(Index y) { return pixels.data() + y * width * channels_of(format); }
 
+    /// A view that lasts until the pixels are resized or destroyed.
     operator ImageView() const {  // NOLINT(google-explicit-constructor): as a string converts to its view.
         return {pixels.data(), width, height, format, 0};
     }
@@ -90,14 +98,20 @@ PitchedImage<Space> crop(const PitchedImage<Space>& image, const Box& box) {
     return {corner, width, height, image.format, image.stride == 0 ? image.width * channels : image.stride};
 }
 
-/// ITU-R BT.601 luma, 0 to 255. Equal channels give exactly their own value.
-RUNELINE_HOST_DEVICE inline float luma(const std::uint8_t* pixel, PixelFormat format) {
+/// ITU-R BT.601 luma in 1,024ths.
+RUNELINE_HOST_DEVICE inline int fixed_point_luma(const std::uint8_t* pixel, PixelFormat format) {
     if (format == PixelFormat::grey) {
-        return pixel[0];
+        return 1024 * pixel[0];
     }
     const int red = pixel[format == PixelFormat::rgb ? 0 : 2];
     const int blue = pixel[format == PixelFormat::rgb ? 2 : 0];
-    return static_cast<float>(306 * red + 601 * pixel[1] + 117 * blue) / 1024;
+    return 306 * red + 601 * pixel[1] + 117 * blue;
+}
+
+/// Luma from 0 to 255. Equal channels give exactly their own value.
+RUNELINE_HOST_DEVICE inline float luma(const std::uint8_t* pixel, PixelFormat format) {
+    return format == PixelFormat::grey ? static_cast<float>(pixel[0])
+                                       : static_cast<float>(fixed_point_luma(pixel, format)) / 1024;
 }
 
 }  // namespace detail

@@ -8,16 +8,18 @@
 
 namespace runeline {
 
+/// The signed 64-bit type of every extent, stride and offset.
 using Index = std::int64_t;
 
 namespace detail {
 
-/// As `std::min` and `std::max`, which CUDA kernels cannot call. If either is NaN, the result is the first.
+/// `std::min` for CUDA kernels, which cannot call that. If either is NaN, the result is the first.
 template <class T>
 RUNELINE_HOST_DEVICE constexpr T lesser(T first, T second) {
     return second < first ? second : first;
 }
 
+/// `std::max` for CUDA kernels. If either is NaN, the result is the first.
 template <class T>
 RUNELINE_HOST_DEVICE constexpr T greater(T first, T second) {
     return first < second ? second : first;

@@ -13,13 +13,16 @@
 
 #include "runeline/core/attributes.hpp"
 
-namespace runeline::detail {
+namespace runeline {
 
+/// `value` with at most `digits` significant digits, as `%g` prints it.
 RUNELINE_COLD inline std::string number_text(double value, int digits = 6) {
     std::array<char, 40> text{};
     const int length = std::snprintf(text.data(), text.size(), "%.*g", digits, value);
     return {text.data(), static_cast<std::size_t>(length)};
 }
+
+namespace detail {
 
 /// A string or a number on its way into a message. It refers to a string without copying it.
 class MessagePart {
@@ -64,17 +67,20 @@ RUNELINE_COLD inline std::string join_parts(std::initializer_list<MessagePart> p
     return text;
 }
 
-/// Joins strings and numbers.
+}  // namespace detail
+
+/// Joins strings and numbers into one string.
 template <class... Parts>
 std::string message(const Parts&... parts) {
-    return join_parts({parts...});
+    return detail::join_parts({parts...});
 }
 
+/// `text` between double quotes, as messages show a name. Nothing is escaped.
 RUNELINE_COLD inline std::string in_quotes(std::string_view text) {
     return message('"', text, '"');
 }
 
-/// "[2, 3, 4]"
+/// A list of extents as messages show it, such as "[2, 3, 4]".
 template <class Extents>
 RUNELINE_COLD std::string extents_text(const Extents& extents) {
     std::string text;
@@ -84,7 +90,7 @@ RUNELINE_COLD std::string extents_text(const Extents& extents) {
     return message("[", text, "]");
 }
 
-/// "7.4 GiB"
+/// A size as messages show it, such as "7.4 GiB".
 RUNELINE_COLD inline std::string bytes_text(std::size_t bytes) {
     constexpr std::array<const char*, 6> units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
     auto amount = static_cast<double>(bytes);
@@ -96,4 +102,4 @@ RUNELINE_COLD inline std::string bytes_text(std::size_t bytes) {
     return message(number_text(amount, amount < 100 ? 3 : 4), " ", units[unit]);
 }
 
-}  // namespace runeline::detail
+}  // namespace runeline

@@ -23,7 +23,7 @@ struct Shape {
 
 /// "32x1x32x800"
 inline std::string to_string(const Shape& shape) {
-    return detail::message(shape.n, "x", shape.c, "x", shape.h, "x", shape.w);
+    return message(shape.n, "x", shape.c, "x", shape.h, "x", shape.w);
 }
 
 /// What one sample is. At the API an image is [N, C, H, W], a sequence [N, T, C] and a vector [N, C].

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "runeline/core/error.hpp"
 #include "runeline/core/index.hpp"
@@ -15,26 +16,38 @@ namespace runeline {
 /// Memory that host code may read. A device with memory of its own names another space.
 struct Host {};
 
+/// The most axes that a view can have.
 inline constexpr int max_rank = 6;
 
 /// Up to `max_rank` extents, or strides in elements.
 class Extents {
 public:
+    /// No axes, as a scalar has.
     Extents() = default;
+    /// One value for each axis.
+    /// @throws InvalidInput if there are more than `max_rank`.
     Extents(std::initializer_list<Index> values) : Extents(std::span<const Index>(values.begin(), values.size())) {}
+    /// Copies one value for each axis.
+    /// @throws InvalidInput if there are more than `max_rank`.
     explicit Extents(std::span<const Index> values) : rank_(static_cast<int>(values.size())) {
-        detail::require(rank_ <= max_rank, "a tensor has at most ", max_rank, " axes, got ", values.size());
+        require(rank_ <= max_rank, "a tensor has at most ", max_rank, " axes, got ", values.size());
         for (std::size_t axis = 0; axis < values.size(); ++axis) {
             values_[axis] = values[axis];
         }
     }
 
+    /// The number of axes.
     [[nodiscard]] int rank() const { return rank_; }
+    /// The first axis's value, for iteration.
     [[nodiscard]] const Index* begin() const { return values_.data(); }
+    /// One past the last axis's value.
     [[nodiscard]] const Index* end() const { return values_.data() + rank_; }
+    /// The value of `axis`, which is not checked.
     Index operator[](int axis) const { return values_[detail::to_size(axis)]; }
+    /// The value of `axis`, to be changed. The axis is not checked.
     Index& operator[](int axis) { return values_[detail::to_size(axis)]; }
 
+    /// The product of the values; 1 without axes.
     [[nodiscard]] Index elements() const {
         Index product = 1;
         for (const Index extent : *this) {
@@ -43,6 +56,7 @@ public:
         return product;
     }
 
+    /// Whether the ranks and all values are equal.
     friend bool operator==(const Extents&, const Extents&) = default;
 
 private:
@@ -50,8 +64,7 @@ private:
     int rank_ = 0;
 };
 
-namespace detail {
-
+/// The strides, in elements, of a dense array whose last axis varies fastest.
 inline Extents row_major_strides(const Extents& extents) {
     Extents strides = extents;
     Index stride = 1;
@@ -62,40 +75,48 @@ inline Extents row_major_strides(const Extents& extents) {
     return strides;
 }
 
-}  // namespace detail
-
-/// Elements of type `T` in `Space`. Only a view of `Host` memory can be indexed.
+/// A view of elements of type `T` in `Space`, which it does not own. Only one of `Host` memory can be indexed.
 template <class T, class Space = Host>
 class View {
 public:
+    /// A view without data or axes.
     View() = default;
 
     /// A dense, row-major view.
-    View(T* data, const Extents& extents) : View(data, extents, detail::row_major_strides(extents)) {}
+    View(T* data, const Extents& extents) : View(data, extents, row_major_strides(extents)) {}
 
+    /// A view with `strides` in elements, which may be zero or negative.
     /// @throws InvalidInput if an extent is negative, the ranks differ, or `data` is null for a view with elements.
     View(T* data, const Extents& extents, const Extents& strides, Space space = {})
         : data_(data), extents_(extents), strides_(strides), space_(space) {
-        detail::require(extents.rank() == strides.rank(), "view: got ", extents.rank(), " extents and ", strides.rank(),
-                        " strides");
+        require(extents.rank() == strides.rank(), "view: got ", extents.rank(), " extents and ", strides.rank(),
+                " strides");
         for (const Index extent : extents) {
-            detail::require(extent >= 0, "view: an extent is negative: ", extent);
+            require(extent >= 0, "view: an extent is negative: ", extent);
         }
-        detail::require(data != nullptr || extents.elements() == 0, "view: the data pointer is null");
+        require(data != nullptr || extents.elements() == 0, "view: the data pointer is null");
     }
 
+    /// A read-only view of the elements of `other`.
     template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
     View(const View<Mutable, Space>& other)  // NOLINT(google-explicit-constructor): adding const is safe.
         : data_(other.data()), extents_(other.extents()), strides_(other.strides()), space_(other.space()) {}
 
+    /// The element whose indices are all 0.
     [[nodiscard]] T* data() const { return data_; }
+    /// The number of axes.
     [[nodiscard]] int rank() const { return extents_.rank(); }
+    /// The size of each axis.
     [[nodiscard]] const Extents& extents() const { return extents_; }
+    /// The step along each axis, in elements.
     [[nodiscard]] const Extents& strides() const { return strides_; }
+    /// The size of `axis`, which is not checked.
     [[nodiscard]] Index extent(int axis) const { return extents_[axis]; }
+    /// The step along `axis` in elements. The axis is not checked.
     [[nodiscard]] Index stride(int axis) const { return strides_[axis]; }
 
-    /// On a GPU, it names the stream that writes the values. Pass it on when you make a view of part of this one.
+    /// The memory space. On a GPU it names the stream that writes the values, so pass it on to a view of part of this
+    /// one.
     [[nodiscard]] Space space() const { return space_; }
 
     /// The element at one index per axis. Indices are not checked.
@@ -115,6 +136,19 @@ private:
     Space space_;
 };
 
+/// A view of the same elements with two axes exchanged. Nothing is copied.
+/// @throws InvalidInput if `view` lacks either axis.
+template <class T, class Space>
+View<T, Space> transposed(const View<T, Space>& view, int axis, int other_axis) {
+    require(axis >= 0 && axis < view.rank() && other_axis >= 0 && other_axis < view.rank(), "cannot exchange axes ",
+            axis, " and ", other_axis, " of a view with ", view.rank(), " axes");
+    Extents extents = view.extents();
+    Extents strides = view.strides();
+    std::swap(extents[axis], extents[other_axis]);
+    std::swap(strides[axis], strides[other_axis]);
+    return {view.data(), extents, strides, view.space()};
+}
+
 namespace detail {
 
 /// `count` entries of the first axis, from `first` on.
@@ -131,8 +165,9 @@ View<T, Space> samples_of(const View<T, Space>& batch, Index first, Index count)
 /// A batch whose samples differ in width or frame count.
 template <class T, class Space = Host>
 struct Ragged {
+    /// The samples along the first axis, each padded to the longest.
     View<T, Space> values;
-    /// On the host, one per sample. Empty when every sample fills the view.
+    /// Each sample's width or frame count, on the host. Empty when every sample fills the view.
     std::span<const std::int32_t> lengths;
 };
 

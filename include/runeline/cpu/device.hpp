@@ -1,23 +1,32 @@
 // The Cpu device, without its kernels.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <type_traits>
 
-#include "runeline/core/control_group.hpp"
 #include "runeline/core/view.hpp"
-#include "runeline/cpu/simd/instruction_set.hpp"
-#include "runeline/cpu/thread_pool.hpp"
+#include "runeline/cpu/detail/threads/pool_job.hpp"
+#include "runeline/cpu/instruction_set.hpp"
+#include "runeline/cpu/integer_set.hpp"
 #include "runeline/memory/source.hpp"
-#include "runeline/ops/context.hpp"
+#include "runeline/ops/device.hpp"
 
 namespace runeline {
+namespace detail {
 
+class ThreadPool;
+
+}  // namespace detail
+
+/// The threads and the SIMD of a `Cpu`.
 struct CpuOptions {
     /// 0 for every core that the process may use, within a container's CPU quota. Results do not depend on it.
     int threads = 0;
     InstructionSet instruction_set = best_instruction_set();
+    /// Whether 8-bit models use the processor's dot products of bytes, if it has any. Results do not depend on it.
+    bool dot_products = true;
 };
 
 /// A pool of threads and a choice of SIMD. Copies share the pool, which is how one object borrows another's device.
@@ -28,27 +37,24 @@ public:
 
     static constexpr int max_threads = 1024;
 
+    /// Uses every core and the best instruction set.
     Cpu() : Cpu(CpuOptions{}) {}
 
     /// @throws InvalidInput if the thread count is out of range or the processor lacks the instruction set.
-    explicit Cpu(const CpuOptions& options) : instruction_set_(options.instruction_set) {
-        detail::require(options.threads >= 0 && options.threads <= max_threads, "the thread count must be from 1 to ",
-                        max_threads, ", or 0 for all cores; got ", options.threads);
-        detail::require(is_supported(instruction_set_), "this processor cannot run ", to_string(instruction_set_),
-                        "; the best that it has is ", to_string(best_instruction_set()));
-        pool_ = std::make_shared<detail::ThreadPool>(
-            options.threads == 0 ? detail::cores_within_quota(detail::available_cores()) : options.threads);
-    }
+    explicit Cpu(const CpuOptions& options);
 
-    [[nodiscard]] int threads() const { return pool_->threads(); }
+    /// How many threads run tasks, the caller included.
+    [[nodiscard]] int threads() const { return threads_; }
     [[nodiscard]] InstructionSet instruction_set() const { return instruction_set_; }
+    /// The instructions that 8-bit models run on.
+    [[nodiscard]] IntegerSet integer_set() const { return integer_set_; }
 
     /// Runs `task(Index index, int worker)` for every index below `count` and waits. Within one call no two tasks run
     /// at once with the same `worker`, which is below `threads()`. An exception stops the rest and is rethrown.
     /// On x86, subnormal results are flushed to zero inside tasks.
     template <class Task>
     void parallel_for(Index count, const Task& task) const {
-        pool_->run(count, task);
+        run(detail::PoolJob::of(count, task));
     }
 
     [[nodiscard]] static MemorySource memory() { return {}; }
@@ -74,7 +80,11 @@ public:
     static void synchronize() {}
 
 private:
+    void run(const detail::PoolJob& job) const;
+
     InstructionSet instruction_set_;
+    IntegerSet integer_set_ = IntegerSet::portable;
+    int threads_ = 1;
     std::shared_ptr<detail::ThreadPool> pool_;
 };
 
@@ -82,7 +92,9 @@ namespace detail {
 
 /// Comes before a device reads a caller's view. A device with a stream checks the pointer and waits for its writer.
 template <class T>
-void admit(const Cpu& /*cpu*/, const View<T>& /*view*/, const char* /*what*/) {}
+View<T> prepared(const Cpu& /*cpu*/, const View<T>& view, const char* /*what*/) {
+    return view;
+}
 
 inline void copy_floats(const Cpu& /*cpu*/, float* target, const float* source, Index count) {
     std::copy_n(source, count, target);
@@ -96,7 +108,7 @@ inline BandRule band_rule(const Cpu& cpu) {
 /// The threads for work on the host that goes with `device`.
 template <class Device>
 Cpu host_threads(const Device& device) {
-    if constexpr (std::is_same_v<Device, Cpu>) {
+    if constexpr (std::is_base_of_v<Cpu, Device>) {
         return device;
     } else {
         return {};
@@ -105,3 +117,7 @@ Cpu host_threads(const Device& device) {
 
 }  // namespace detail
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/cpu/detail/device.ipp"
+#endif

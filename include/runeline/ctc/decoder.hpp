@@ -1,26 +1,31 @@
 // Greedy and beam decoding of CTC scores, from this library or any other.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "runeline/cpu/decoding.hpp"
+#include "runeline/cpu/detail/ctc/decoding.hpp"
 #include "runeline/ctc/alignment.hpp"
+#include "runeline/ctc/detail/aligner.hpp"
 #include "runeline/cuda/declaration.hpp"
 
 namespace runeline {
 
-/// One entry for each item.
+/// A batch's hypotheses, with one entry for each item.
 using Decoded = std::span<const Hypotheses>;
 
-/// Use one per thread. It keeps its buffers from call to call.
+/// Greedy decoding and prefix beam search over batches of CTC scores. Use one per thread; it keeps its workspace from
+/// call to call.
 template <class Device = Cpu, CtcScorer Scorer = NoScorer>
 class Decoder {
 public:
     using Space = typename Device::Space;
 
+    /// Sets up the search that `options` describe.
     /// @throws InvalidInput if an option is out of range, or the beam is wider than the device takes.
     explicit Decoder(const DecoderOptions& options = {}, Device device = {}, Scorer scorer = {})
         : options_(detail::checked_options(options)), scorer_(std::move(scorer)), engine_(std::move(device), options) {}
@@ -52,26 +57,29 @@ public:
         return results_;
     }
 
+    /// Decodes scores that carry their own lengths, such as a `Runner`'s output.
     template <class T>
     Decoded operator()(const Ragged<T, Space>& scores) {
         return (*this)(scores.values, scores.lengths);
     }
 
-    /// With the alphabet, the hypotheses that spell one text become one, and scores may also be [N, classes, T]. A
-    /// `TextScorer` brings its own.
+    /// Gives the decoder an alphabet, so that the hypotheses that spell one text become one, and scores may also be [N,
+    /// classes, T]. A `TextScorer` brings its own.
     /// @throws InvalidInput if its blank is not the decoder's.
     void set_alphabet(Alphabet alphabet) {
         detail::check_alphabet_blank(alphabet, options_);
         alphabet_ = std::move(alphabet);
     }
 
-    /// It may be changed between calls.
+    /// The scorer, which may be changed between calls.
     [[nodiscard]] Scorer& scorer() { return scorer_; }
+    /// The scorer, for reading.
     [[nodiscard]] const Scorer& scorer() const { return scorer_; }
+    /// The options that the decoder was made with.
     [[nodiscard]] const DecoderOptions& options() const { return options_; }
 
 private:
-    using Engine = detail::DecodeEngine<Device, Scorer>;
+    using Engine = detail::DecodeEngine<detail::InnermostDevice<Device>, Scorer>;
 
     [[nodiscard]] const Alphabet* alphabet() const { return alphabet_ ? &*alphabet_ : detail::alphabet_of(scorer_); }
 
@@ -85,10 +93,10 @@ private:
     template <class T>
     void add_timings(const DecoderOptions& search, const Ragged<const T, Space>& scores, std::size_t item) {
         const auto align_in = [&](detail::HypothesisList& list, const Hypothesis& hypothesis) {
-            const auto fetch = [&](std::span<const Label> columns) {
-                return engine_.log_probabilities(search, scores, static_cast<Index>(item), columns);
-            };
-            aligner_.align(hypothesis.labels, options_.blank, fetch, list.tokens_of(hypothesis));
+            const std::span<const Label> columns = aligner_.columns_for(hypothesis.labels, options_.blank);
+            aligner_.align(hypothesis.labels, options_.blank,
+                           engine_.log_probabilities(search, scores, static_cast<Index>(item), columns),
+                           list.tokens_of(hypothesis));
         };
         if (!options_.timings) {
             return;

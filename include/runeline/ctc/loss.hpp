@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "runeline/cpu/ctc_loss.hpp"
-#include "runeline/ops/context.hpp"
+#include "runeline/cpu/detail/training.hpp"
+#include "runeline/memory/detail/workspace.hpp"
 #include "runeline/ops/ctc.hpp"
 #include "runeline/ops/decoding.hpp"
 
@@ -20,9 +20,8 @@ struct CtcLoss {
 
     /// @throws InvalidInput if a target holds the blank or a class that the output lacks.
     void check(Kind kind, const Shape& output) const {
-        detail::require(kind == Kind::sequence, "the CTC loss needs a network that ends in a sequence of frames");
-        detail::require(detail::count_of(targets) == output.n, "got ", targets.size(), " targets for a batch of ",
-                        output.n);
+        require(kind == Kind::sequence, "the CTC loss needs a network that ends in a sequence of frames");
+        require(detail::count_of(targets) == output.n, "got ", targets.size(), " targets for a batch of ", output.n);
         detail::check_blank(blank, output.c);
         for (Index item = 0; item < output.n; ++item) {
             detail::check_target(targets[detail::to_size(item)], item, blank, output.c);
@@ -36,7 +35,7 @@ struct CtcLoss {
 
     template <class Device>
     void operator()(const LossContext<Device>& context) const {
-        run_ctc_loss(detail::CtcTargets{targets, blank}, context);
+        run_ctc_loss(detail::CtcTargets{targets, blank}, detail::on_innermost(context));
     }
 
     [[nodiscard]] CtcLoss part(Index first, Index count) const {
@@ -48,6 +47,7 @@ struct CtcLoss {
     }
 };
 
+/// The CTC loss of one item.
 struct CtcItemLoss {
     /// Infinite if no path spells the target.
     float loss = 0;
@@ -72,32 +72,32 @@ public:
     std::span<const CtcItemLoss> operator()(const Ragged<const float, Space>& logits, const CtcLoss& loss,
                                             float* gradient = nullptr) {
         const auto scores = detail::checked_scores(logits, loss.blank);
-        detail::require(logits.values.strides() == detail::row_major_strides(logits.values.extents()),
-                        "the CTC loss needs dense, row-major logits; copy them first");
+        require(logits.values.strides() == row_major_strides(logits.values.extents()),
+                "the CTC loss needs dense, row-major logits; copy them first");
         const Shape shape{scores.values.extent(0), scores.values.extent(2), 1, scores.values.extent(1)};
         loss.check(Kind::sequence, shape);
-        admit(device_, logits.values, "the logits");
+        const float* const values = prepared(device_, logits.values, "the logits").data();
         if (gradient != nullptr) {
-            admit(device_, View<float, Space>(gradient, logits.values.extents()), "the gradient");
+            gradient = prepared(device_, View<float, Space>(gradient, logits.values.extents()), "the gradient").data();
         }
         const detail::CtcTargets targets{loss.targets, loss.blank};
         const Buffers buffers = reserve(shape.n, ctc_workspace_bytes(device_, targets, shape, gradient != nullptr));
         const bool ragged = !scores.lengths.empty();
         device_.upload(buffers.lengths, scores.lengths.data(), scores.lengths.size_bytes());
-        const Tensor<const float, Space> output{scores.values.data(), shape, ragged ? buffers.lengths : nullptr,
+        const Tensor<const float, Space> output{values, shape, ragged ? buffers.lengths : nullptr,
                                                 ragged ? scores.lengths.data() : nullptr};
         const Tensor<float, Space> output_gradient{gradient, shape, output.widths, output.host_widths};
-        run_ctc_loss(targets,
-                     LossContext<Device>{&device_, output, buffers.losses, output_gradient, 1, buffers.workspace});
+        run_ctc_loss(targets, LossContext<detail::InnermostDevice<Device>>{&device_, output, buffers.losses,
+                                                                           output_gradient, 1, buffers.workspace});
         return collect(output, loss, buffers.losses);
     }
 
 private:
     struct Buffers {
-        Buffers(detail::Carver& carver, Index items, std::size_t workspace_bytes)
-            : workspace(carver.take<std::byte>(static_cast<Index>(workspace_bytes))),
-              losses(carver.take(items)),
-              lengths(carver.take<std::int32_t>(items)) {}
+        Buffers(detail::BumpAllocator& allocator, Index items, std::size_t workspace_bytes)
+            : workspace(allocator.take<std::byte>(static_cast<Index>(workspace_bytes))),
+              losses(allocator.take(items)),
+              lengths(allocator.take<std::int32_t>(items)) {}
 
         std::byte* workspace;
         float* losses;
@@ -105,7 +105,7 @@ private:
     };
 
     Buffers reserve(Index items, std::size_t workspace_bytes) {
-        return scratch_.carve<Buffers>(device_.memory(), items, workspace_bytes);
+        return scratch_.lay_out<Buffers>(device_.memory(), items, workspace_bytes);
     }
 
     std::span<const CtcItemLoss> collect(const Tensor<const float, Space>& output, const CtcLoss& loss,
@@ -115,8 +115,8 @@ private:
         results_.clear();
         for (const float value : losses_) {
             const Index item = detail::count_of(results_);
-            detail::require(!std::isnan(value), "the logits of item ", item,
-                            " hold NaN, +infinity or a frame of nothing but -infinity");
+            require(!std::isnan(value), "the logits of item ", item,
+                    " hold NaN, +infinity or a frame of nothing but -infinity");
             results_.push_back({value, output.host_width(item), loss.frames_needed(item)});
         }
         return results_;

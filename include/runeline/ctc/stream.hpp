@@ -4,15 +4,17 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "runeline/cpu/item_search.hpp"
-#include "runeline/ops/score_survey.hpp"
+#include "runeline/cpu/detail/ctc/item_search.hpp"
+#include "runeline/cpu/detail/threads/pool_job.hpp"
+#include "runeline/ops/detail/score_survey.hpp"
 
 namespace runeline {
 
-/// The spans last until the stream's next call.
+/// What a stream has read so far. The spans last until the stream's next call.
 struct PartialResult {
     /// What every hypothesis starts with. It only ever grows.
     std::span<const Label> stable;
@@ -20,10 +22,12 @@ struct PartialResult {
     std::span<const Label> best;
 };
 
-/// For scores in the host's memory. It keeps no frames, and of the prefixes that it has met only the live ones.
+/// Decodes one item from chunks of scores in the host's memory. It keeps no frames, and of the prefixes that it has met
+/// only the live ones.
 template <CtcScorer Scorer = NoScorer>
 class DecoderStream {
 public:
+    /// Sets up the search that `options` describe.
     /// @throws InvalidInput if an option is out of range, or there is a scorer and no beam.
     explicit DecoderStream(const DecoderOptions& options = {}, Scorer scorer = {})
         : options_(detail::checked_options(options)), scorer_(std::make_unique<const Scorer>(std::move(scorer))) {
@@ -36,16 +40,15 @@ public:
     /// have then been taken.
     template <class T>
     PartialResult feed(const View<T>& chunk) {
-        detail::require(chunk.rank() == 2, "a chunk must be [frames, classes], got ",
-                        detail::extents_text(chunk.extents()));
+        require(chunk.rank() == 2, "a chunk must be [frames, classes], got ", extents_text(chunk.extents()));
         const View<const T> scores = detail::checked_scores(Ragged<const T>{chunk, {}}, options_.blank).values;
         if (classes_ == 0) {
             detail::check_scorer(*scorer_, scores.extent(2), options_.blank);
             detail::check_alphabet_size(alphabet(), scores.extent(2));
             classes_ = scores.extent(2);
         }
-        detail::require(scores.extent(2) == classes_, "the chunk has ", scores.extent(2),
-                        " classes, but the earlier ones had ", classes_);
+        require(scores.extent(2) == classes_, "the chunk has ", scores.extent(2), " classes, but the earlier ones had ",
+                classes_);
         const detail::FrameLooks<std::remove_const_t<T>> look_of(scores);
         Index frames = scores.extent(1);
         while (frames > 0 && look_of.is_filler(0, frames - 1)) {
@@ -73,8 +76,8 @@ public:
         return partial();
     }
 
-    /// What `Decoder` gives for all the frames at once. It lasts until the next call, and the next chunk starts a new
-    /// item.
+    /// Ends the item, and gives the hypotheses that a `Decoder` would give for all its frames at once. They last until
+    /// the next call, and the next chunk starts a new item.
     Hypotheses finish() {
         if (!started_) {
             start_once(options_.input == ScoreKind::automatic ? ScoreKind::logits : options_.input);
@@ -88,10 +91,11 @@ public:
         return results_.matching(*scorer_, options_.n_best);
     }
 
-    /// As `Decoder::set_alphabet`. Call it between items.
+    /// Gives the stream an alphabet, so that the hypotheses that spell one text become one.
+    /// @throws InvalidInput inside an item, or if its blank is not the stream's.
     void set_alphabet(Alphabet alphabet) {
         detail::check_alphabet_blank(alphabet, options_);
-        detail::require(classes_ == 0, "a stream's alphabet cannot change inside an item; call finish first");
+        require(classes_ == 0, "a stream's alphabet cannot change inside an item; call finish first");
         alphabet_ = std::move(alphabet);
     }
 
@@ -111,12 +115,12 @@ private:
 
     template <class T>
     void feed_frames(const View<const T>& scores, Index frames) {
-        // As in a decoder's tasks, so that the results have the same bits.
-        [[maybe_unused]] const detail::FlushSubnormals flushing;
-        search_.feed(scores.data(), scores, frames, -1);
+        // As a job, it runs in the floating-point mode of a decoder's tasks, so that the results have the same bits.
+        const auto task = [&](Index /*index*/, int /*worker*/) { search_.feed(scores.data(), scores, frames, -1); };
+        detail::PoolJob::of(1, task).run(0, 1, 0);
     }
 
-    /// They are gone afterwards, even if one is refused.
+    /// Feeds the frames that were held back as possible padding. They are gone afterwards, even if one is refused.
     void feed_held() {
         const std::vector<float> held = std::exchange(held_, {});
         const Index frames = detail::count_of(held);
@@ -132,10 +136,10 @@ private:
     }
 
     DecoderOptions options_;
-    /// On the heap, so that the search still finds it after a move.
+    /// The scorer lies on the heap, so that the search still finds it after a move.
     std::unique_ptr<const Scorer> scorer_;
     detail::ItemSearch<Scorer> search_;
-    /// 0 between items.
+    /// The item's class count, or 0 between items.
     Index classes_ = 0;
     /// Whether the search has been given a frame of this item.
     bool started_ = false;

@@ -1,19 +1,20 @@
 // The built-in scorers, in any combination: a language model, hot words and a constraint.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "runeline/cpu/detail/ctc/item_search.hpp"
+#include "runeline/ctc/detail/scorers/word_model.hpp"
 #include "runeline/ctc/scorers/constraint.hpp"
 #include "runeline/ctc/scorers/hot_words.hpp"
-#include "runeline/ctc/scorers/number_census.hpp"
-#include "runeline/ctc/scorers/token_model.hpp"
 #include "runeline/ctc/scorers/word_model.hpp"
+#include "runeline/text/ngram_model.hpp"
 
 namespace runeline {
 
@@ -27,113 +28,68 @@ enum class LanguageModelUnit {
     words
 };
 
-/// It starts empty. Each setter changes one part, and leaves the scorer as it was if it throws.
-/// Copies share what has been compiled, so give each thread a copy.
+/// A `CtcScorer` that sums a language model, hot words and a constraint. It starts empty. Each setter changes one part,
+/// and leaves the scorer as it was if it throws. Copies share what has been compiled, so give each thread a copy.
 class TextScorer {
 public:
+    /// What a prefix's next score depends on.
     struct State {
         detail::TokenAutomaton::State tokens;
         detail::WordModel::State words;
     };
 
-    /// For no alphabet, and so it stays empty.
-    TextScorer() = default;
+    /// Makes a scorer without an alphabet, which stays empty.
+    TextScorer();
 
-    explicit TextScorer(const Alphabet& alphabet)
-        : basis_(std::make_shared<Basis>(alphabet)), tokens_(alphabet.blank()) {}
+    /// Makes an empty scorer for the classes of `alphabet`.
+    explicit TextScorer(const Alphabet& alphabet);
 
-    /// Case is ignored if either the model or the alphabet has only one.
-    void set_language_model(const NgramModel& model, LanguageModelUnit unit = LanguageModelUnit::automatic) {
-        const Alphabet& alphabet = basis().alphabet;
-        const detail::NgramTables& tables = *tables_of(model);
-        detail::Characters characters(alphabet, !detail::has_mixed_case(tables));
-        const bool of_tokens =
-            unit == LanguageModelUnit::automatic ? is_of_tokens(tables, alphabet) : unit == LanguageModelUnit::tokens;
-        std::vector<std::string> warnings;
-        auto track =
-            of_tokens ? detail::fit_token_model(model, alphabet, characters.ignores_case(), warnings) : nullptr;
-        words_ = of_tokens ? detail::WordModel() : detail::WordModel(model, std::move(characters), warnings);
-        words_.add_words(*favoured_);
-        unknown_ = tables.unknown;
-        typical_log10_ = of_tokens ? detail::typical_log10(tables) : 0;
-        set_part(Tokens::ngrams, std::move(track), std::move(warnings));
-        set_weights(weights_);
-    }
+    /// Replaces the language model. Case is ignored if either the model or the alphabet has only one.
+    void set_language_model(const NgramModel& model, LanguageModelUnit unit = LanguageModelUnit::automatic);
 
+    /// Replaces the language model's weights.
     /// @throws InvalidInput if a weight is beyond 100, or `weight` or `unknown_penalty` is negative.
-    void set_weights(const LanguageModelWeights& weights) {
-        const double penalty = weights.unknown_penalty.value_or(0);
-        detail::require(weights.weight >= 0 && weights.weight <= detail::max_weight,
-                        "the language model's weight must be from 0 to 100, got ", weights.weight);
-        detail::require(std::abs(weights.insertion_bonus) <= detail::max_weight,
-                        "the insertion bonus must be from -100 to 100, got ", weights.insertion_bonus);
-        detail::require(penalty >= 0 && penalty <= detail::max_weight,
-                        "the unknown-word penalty is taken off, so it must be from 0 to 100; got ", penalty);
-        weights_ = weights;
-        words_.set_weights(weights);
-        const double scale = weights.weight * std::numbers::ln10;
-        const bool penalises = weights.unknown_penalty.has_value();
-        tokens_.set_weights(Tokens::ngrams, {scale, weights.insertion_bonus, unknown_,
-                                             penalises ? -penalty : scale * typical_log10_, penalises});
-    }
+    void set_weights(const LanguageModelWeights& weights);
 
     /// Replaces the hot words, which match in either case. Those that are favoured also count as words of a model of
     /// words, and of the lexicon, which is compiled again. Any that the alphabet cannot spell gets a warning.
     /// @throws InvalidInput if one is empty or its weight is beyond 100.
-    void set_hot_words(std::span<const HotWord> words) {
-        std::vector<std::string> warnings;
-        auto track = words.empty() ? nullptr : detail::HotWordCompiler::compile(basis().in_one_case, words, warnings);
-        for (std::string& word : warnings) {
-            word = "the alphabet cannot spell the hot word " + detail::in_quotes(word);
-        }
-        auto favoured = std::make_shared<const Words>(detail::favoured_words(words));
-        if (with_lexicon_ != nullptr && *favoured != *favoured_) {
-            compile_constraint(*with_lexicon_, *favoured);
-        }
-        words_.add_words(*favoured);
-        favoured_ = std::move(favoured);
-        set_part(Tokens::hot_words, std::move(track), std::move(warnings));
-    }
+    void set_hot_words(std::span<const HotWord> words);
 
     /// Replaces the constraint. One with no part takes it away.
     /// @throws InvalidInput if the pattern has a mistake, or no text that the alphabet spells can meet it.
-    void set_constraint(const Constraint& constraint) {
-        const double least = constraint.min_match.value_or(constraint.pattern ? 1e-4 : 0);
-        detail::require(least >= 0 && least <= 1, "the least match is a ratio of probabilities from 0 to 1, got ",
-                        least);
-        const bool constrains = constraint.allowed || constraint.pattern || constraint.lexicon;
-        constrains ? compile_constraint(constraint, *favoured_) : set_part(Tokens::constraint, nullptr, {});
-        with_lexicon_ = constraint.lexicon ? std::make_shared<Constraint>(constraint) : nullptr;
-        min_match_ = constrains ? std::optional(least) : std::nullopt;
-    }
+    void set_constraint(const Constraint& constraint);
+
+    /// Replaces the text that came before, such as the last utterance's. A model of words scores the first words after
+    /// it.
+    /// @throws InvalidInput if a label is not of the alphabet.
+    void set_preceding_labels(std::span<const Label> labels);
 
     /// What looks wrong with the parts as they now are, such as a language model that barely overlaps the alphabet.
-    [[nodiscard]] std::vector<std::string> warnings() const {
-        std::vector<std::string> all;
-        for (const std::vector<std::string>& part : warnings_) {
-            all.insert(all.end(), part.begin(), part.end());
-        }
-        return all;
-    }
+    [[nodiscard]] std::vector<std::string> warnings() const;
 
-    /// The rest is what `CtcScorer` describes.
+    /// The state of the empty prefix.
     [[nodiscard]] State start() const {
-        return {tokens_.view().start(), words_.empty() ? detail::WordModel::State{} : words_.start()};
+        return {tokens_.view().start(), words_.empty() ? detail::WordModel::State{} : words_.start(preceding_)};
     }
 
+    /// Moves `state` on by `label`, and gives what that adds to the score.
     RUNELINE_ALWAYS_INLINE double extend(State& state, Label label) const {
         const double score = tokens_.view().extend(state.tokens, label);
         return !words_.empty() && score > detail::forbidden ? score + words_.extend(state.words, label) : score;
     }
 
+    /// At least what any label can add after `state`.
     [[nodiscard]] double upper_bound(const State& state) const {
         return tokens_.view().upper_bound(state.tokens) + (words_.empty() ? 0 : words_.upper_bound(state.words));
     }
 
+    /// What ending the text at `state` adds.
     [[nodiscard]] double finish(const State& state) const {
         return tokens_.view().finish(state.tokens) + (words_.empty() ? 0 : words_.finish(state.words));
     }
 
+    /// Under a constraint, calls `visit` for each label that may follow `state`. Otherwise returns false.
     template <class Visit>
     [[nodiscard]] bool for_each_allowed(const State& state, const Visit& visit) const {
         if (!min_match_) {
@@ -148,33 +104,35 @@ public:
         return true;
     }
 
+    /// Under a constraint, the only labels that any state allows, in ascending order. Otherwise it is empty.
+    [[nodiscard]] std::span<const Label> possible_labels() const {
+        return min_match_ ? std::span<const Label>(*possible_) : std::span<const Label>();
+    }
+
+    /// A constraint's least ratio to the unconstrained best, or none without a constraint.
     [[nodiscard]] std::optional<double> min_match() const { return min_match_; }
+    /// Whether `keeps` is to be asked about each final match.
     [[nodiscard]] bool reviews_matches() const { return with_lexicon_ != nullptr && passes_numbers_; }
 
-    /// A lexicon lets a number through that is read, but makes none of what is read as letters.
-    [[nodiscard]] bool keeps(std::span<const Label> match, std::span<const Label> unconstrained) const {
-        const detail::NumberCensus found(match, basis_->alphabet);
-        const detail::NumberCensus read(unconstrained, basis_->alphabet);
-        return !found.has_number || (found.letters > 0 ? read.digits > 0 : read.digits > read.letters);
-    }
+    /// Whether a final match stays. A lexicon lets a number through that is read, but makes none of what is read as
+    /// letters.
+    [[nodiscard]] bool keeps(std::span<const Label> match, std::span<const Label> unconstrained) const;
 
+    /// Whether it adds nothing at present.
     [[nodiscard]] bool empty() const { return tokens_.empty() && words_.empty(); }
+    /// The alphabet that it was made for, or null.
     [[nodiscard]] const Alphabet* alphabet() const { return basis_ == nullptr ? nullptr : &basis_->alphabet; }
 
-    void check(Index classes, Label blank) const {
-        if (basis_ != nullptr) {
-            detail::require(basis_->alphabet.classes() == classes, "the scorer's alphabet has ",
-                            basis_->alphabet.classes(), " classes, but the scores have ", classes);
-            detail::require(basis_->alphabet.blank() == blank, "the scorer's alphabet has its blank at ",
-                            basis_->alphabet.blank(), ", but the decoder's blank is ", blank);
-        }
-    }
+    /// Checks that it fits scores with these classes and this blank.
+    /// @throws InvalidInput if it does not.
+    void check(Index classes, Label blank) const;
 
-    /// For a GPU's search.
+    /// The tables that a GPU's search walks.
+    /// @throws InvalidInput if the scorer has a model of whole words.
     friend const detail::OwnedTokenAutomaton& token_automaton_of(const TextScorer& scorer) {
-        detail::require(scorer.words_.empty(),
-                        "a language model of whole words runs only on the CPU. Decode there, or use a model of "
-                        "characters or sub-words");
+        require(scorer.words_.empty(),
+                "a language model of whole words runs only on the CPU. Decode there, or use a model of "
+                "characters or sub-words");
         return scorer.tokens_;
     }
 
@@ -183,48 +141,33 @@ private:
     using Words = std::vector<std::string>;
 
     struct Basis {
-        explicit Basis(const Alphabet& given)
-            : alphabet(given), characters(given), in_one_case(given, true), by_first_character(characters.size() + 2) {
-            const detail::SpellingTable spellings = characters.spellings({});
-            for (Label label = 0; label < alphabet.classes(); ++label) {
-                (spellings.of(label).empty() ? by_first_character.back() : by_first_character[spellings.of(label)[0]])
-                    .push_back(label);
-            }
-        }
+        explicit Basis(const Alphabet& given);
 
         Alphabet alphabet;
-        detail::Characters characters;
-        detail::Characters in_one_case;
-        /// Then an empty list for the symbol that ends a text, and last the labels that spell nothing.
+        std::shared_ptr<const detail::Characters> characters;
+        std::shared_ptr<const detail::Characters> in_one_case;
+        /// The labels that start with each character; then an empty list for the symbol that ends a text, and last the
+        /// labels that spell nothing.
         std::vector<Labels> by_first_character;
     };
 
-    [[nodiscard]] const Basis& basis() const {
-        detail::require(basis_ != nullptr, "this TextScorer has no alphabet; construct it from one");
-        return *basis_;
-    }
+    [[nodiscard]] const Basis& basis() const;
 
-    void compile_constraint(const Constraint& constraint, const Words& hot_words) {
-        std::vector<std::string> warnings;
-        detail::ConstraintCompiler compiler(basis().alphabet, basis().characters, warnings);
-        auto track = compiler.compile(constraint, hot_words);
-        set_part(Tokens::constraint, std::move(track), std::move(warnings));
-        passes_numbers_ = compiler.passes_numbers() && !constraint.pattern;
-    }
+    [[nodiscard]] std::shared_ptr<const Labels> labels_with_arcs(const detail::Automaton& automaton) const;
+    void compile_constraint(const Constraint& constraint, const Words& hot_words);
 
     void set_part(Tokens::Part part, std::shared_ptr<const detail::TrackTables> track,
-                  std::vector<std::string> warnings) {
-        tokens_.set(part, std::move(track));
-        warnings_[part] = std::move(warnings);
-    }
+                  std::vector<std::string> warnings);
 
     std::shared_ptr<const Basis> basis_;
     Tokens tokens_;
     detail::WordModel words_;
     /// The words of the hot words that have no negative weight.
-    std::shared_ptr<const Words> favoured_ = std::make_shared<Words>();
+    std::shared_ptr<const Words> favoured_;
     /// The constraint, if new hot words change it.
     std::shared_ptr<const Constraint> with_lexicon_;
+    std::shared_ptr<const Labels> possible_;
+    Labels preceding_;
     LanguageModelWeights weights_;
     detail::Symbol unknown_ = 0;
     double typical_log10_ = 0;
@@ -234,3 +177,18 @@ private:
 };
 
 }  // namespace runeline
+
+#ifdef RUNELINE_COMPILED
+namespace runeline::detail {
+
+extern template class ItemSearch<TextScorer>;
+extern template void ItemSearch<TextScorer>::feed(const float*, const View<const float>&, Index, Index);
+extern template void ItemSearch<TextScorer>::feed(const Half*, const View<const Half>&, Index, Index);
+extern template void ItemSearch<TextScorer>::feed(const BFloat16*, const View<const BFloat16>&, Index, Index);
+
+}  // namespace runeline::detail
+#endif
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/ctc/detail/text_scorer.ipp"
+#endif

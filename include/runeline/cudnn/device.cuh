@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "runeline/cudnn/descriptors.cuh"
+#include "runeline/cudnn/detail/descriptors.cuh"
 #include "runeline/cudnn/fallbacks.hpp"
 
 namespace runeline {
@@ -22,10 +22,28 @@ RUNELINE_COLD inline VendorLibraries load_vendor_libraries(int ordinal) {
 struct VendorHandles {
     explicit VendorHandles(const Cuda<>& device) : owner(device), libraries(load_vendor_libraries(device.ordinal())) {
         const bool tf32 = device.precision() == Precision::tf32;
-        libraries.check(libraries.set_stream(cudnn.get(), device.stream()), "starting");
-        libraries.check(libraries.set_blas_stream(cublas.get(), device.stream()), "starting");
+        use_stream(device.stream());
         libraries.check(libraries.set_blas_math(cublas.get(), tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
                         "starting");
+    }
+
+    /// A graph is recorded on another stream than the device's own.
+    void use_stream(cudaStream_t wanted) {
+        if (stream != wanted) {
+            stream.reset();
+            libraries.check(libraries.set_stream(cudnn.get(), wanted), "choosing its stream");
+            libraries.check(libraries.set_blas_stream(cublas.get(), wanted), "choosing its stream");
+            stream = wanted;
+        }
+    }
+
+    /// The handles must not stay on a runner's recording stream, which may end before them.
+    void return_to_own_stream() noexcept {
+        if (stream != owner.stream()) {
+            stream.reset();
+            static_cast<void>(libraries.set_stream(cudnn.get(), owner.stream()));
+            static_cast<void>(libraries.set_blas_stream(cublas.get(), owner.stream()));
+        }
     }
 
     /// Keeps the stream alive for as long as the handles.
@@ -36,6 +54,7 @@ struct VendorHandles {
     VendorObject<cublasHandle_t, cublasStatus_t> cublas{libraries, libraries.create_blas, libraries.destroy_blas};
     Descriptors descriptors{libraries};
     FallbackCounter fallbacks;
+    std::optional<cudaStream_t> stream;
 };
 
 class VendorCall;
@@ -81,8 +100,16 @@ public:
           cudnn(device.handles_->cudnn.get()),
           cublas(device.handles_->cublas.get()),
           fallbacks(device.handles_->fallbacks),
+          handles_(*device.handles_),
           lock_(device.handles_->mutex),
-          current_(device.ordinal()) {}
+          current_(device.ordinal()) {
+        device.handles_->use_stream(device.stream());
+        queue_of(device).count_launch();
+    }
+
+    VendorCall(const VendorCall&) = delete;
+    VendorCall& operator=(const VendorCall&) = delete;
+    ~VendorCall() { handles_.return_to_own_stream(); }
 
     /// Takes the status of a call that computes. False if the library declined it, which is counted as a fallback.
     /// @throws CudaError on any other failure.
@@ -114,6 +141,7 @@ public:
     const float zero = 0;
 
 private:
+    VendorHandles& handles_;
     std::scoped_lock<std::mutex> lock_;
     CurrentGpu current_;
 };

@@ -28,10 +28,10 @@ struct CudnnFallbacks {
 
 /// One sentence with the total and the count of each cause.
 inline std::string to_string(const CudnnFallbacks& fallbacks) {
-    return detail::message(fallbacks.total(), fallbacks.total() == 1 ? " pass" : " passes",
-                           " fell back from cuDNN to Runeline's own kernels: ", fallbacks.declined, " declined, ",
-                           fallbacks.over_workspace, " over the planned workspace, ", fallbacks.inexpressible,
-                           " that cannot be described to it");
+    return message(fallbacks.total(), fallbacks.total() == 1 ? " pass" : " passes",
+                   " fell back from cuDNN to Runeline's own kernels: ", fallbacks.declined, " declined, ",
+                   fallbacks.over_workspace, " over the planned workspace, ", fallbacks.inexpressible,
+                   " that cannot be described to it");
 }
 
 namespace detail {

@@ -1,7 +1,11 @@
 // The settings of a recogniser's training.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "runeline/data/augmentation.hpp"
 #include "runeline/data/synthetic_lines.hpp"
@@ -10,31 +14,42 @@
 
 namespace runeline {
 
-/// Each starts with a warm-up. `step` divides the rate by 10 after 40% and after 80% of the run.
+/// How the learning rate changes over a run. Each starts with a warm-up. `step` divides the rate by 10 after 40% and
+/// after 80% of the run.
 enum class LineSchedule { cosine, step, constant };
 
+/// AdamW's peak rate for a network of layers.
+inline constexpr double usual_learning_rate = 3e-3;
+/// The same for an imported graph, whose batch-norm is folded into its weights and so evens out no step.
+inline constexpr double imported_learning_rate = 2e-4;
+
+/// The settings of a `LineTrainer`.
 struct LineTrainingOptions {
-    /// 0 for 4 to 10 by the set's size, or as many as show the network 16,000 lines, up to 400. With no set, 1.
+    /// 0 chooses by the set's size and the network, as docs/training.md says. With no set, 1.
     Index epochs = 0;
-    /// Over all ranks. 0 for 8 to 32, by the lines' usual width.
+    /// The lines in a batch, over all ranks. 0 for 8 to 32, by their usual width.
     Index batch = 0;
-    /// Its learning rate is the schedule's peak.
-    AnyOptimizer optimizer = AdamW{.learning_rate = 3e-3, .beta2 = 0.98, .weight_decay = 0.05};
+    /// Its learning rate is the schedule's peak. 0 stands for the `LineNetwork`'s.
+    AnyOptimizer optimizer = AdamW{.learning_rate = 0, .beta2 = 0.98, .weight_decay = 0.05};
     LineSchedule schedule = LineSchedule::cosine;
-    /// Of the set's lines, and by default `augmentation_for` it. Synthetic ones vary enough as they are.
+    /// How the set's lines are distorted; by default as `augmentation_for` says. Synthetic lines vary enough as they
+    /// are.
     std::optional<Augmentation> augmentation = {};
     std::uint64_t seed = 0;
     /// By default the network's own symbols, and any others that the labels hold.
     std::optional<Alphabet> alphabet = {};
-    /// See `TrainerOptions`.
+    /// The names of the layers or weights that are not trained, as in `TrainerOptions`.
     std::vector<std::string> frozen = {};
+    /// The last step of a fine-tuning moves the weights back towards the start by this share, or by half of it or not
+    /// at all where the training lines would suffer. That keeps what the start knew of text that the set lacks.
+    double start_share = 0.3;
 
     std::optional<SyntheticLines> synthetic = {};
-    /// Their share of each batch, beside a set.
+    /// The share of synthetic lines in each batch, beside a set.
     double synthetic_share = 0.5;
-    /// How many make an epoch when there is no set.
+    /// How many synthetic lines make an epoch when there is no set.
     Index synthetic_epoch = 100000;
-    /// One that is wider, in columns after scaling, is replaced.
+    /// A synthetic line that is wider, in columns after scaling, is replaced.
     Index synthetic_width = 2048;
 
     /// Each batch's output is decoded, to measure the error as it goes. 0 is greedy.
@@ -43,29 +58,19 @@ struct LineTrainingOptions {
     int loader_threads = 0;
     /// Is told now and then how many of the set's images have been checked.
     std::function<void(Index)> on_checked = {};
-    /// See `TrainerOptions`.
+    /// Receives the trainer's warnings.
     WarningSink on_warning = print_warning;
 };
 
 namespace detail {
 
-inline const LineTrainingOptions& checked_line_options(const LineTrainingOptions& options) {
-    require(options.epochs >= 0 && options.epochs <= 1000000, "the epochs must be from 1 to 1000000, got ",
-            options.epochs);
-    require(options.batch >= 0 && options.batch <= 65536, "the batch must be from 1 to 65536, got ", options.batch);
-    require(options.synthetic_share > 0 && options.synthetic_share < 1,
-            "the share of synthetic lines must be above 0 and below 1, got ", options.synthetic_share);
-    require(options.synthetic_epoch >= 1 && options.synthetic_epoch <= Index{1} << 40U && options.synthetic_width >= 1,
-            "an epoch of synthetic lines needs at least one, of a positive width");
-    return options;
-}
+const LineTrainingOptions& checked_line_options(const LineTrainingOptions& options);
 
-inline RateSchedule schedule_of(LineSchedule schedule, Index total_steps) {
-    const WarmupCosine cosine{std::min<Index>(total_steps / 10, 200), total_steps,
-                              schedule == LineSchedule::cosine ? 0.01 : 1};
-    const StepDecay stairs{divide_up(2 * total_steps, 5), schedule == LineSchedule::step ? 0.1 : 1};
-    return [cosine, stairs](Index step) { return cosine(step) * stairs(step); };
-}
+RateSchedule schedule_of(LineSchedule schedule, Index total_steps);
 
 }  // namespace detail
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/data/detail/line_options.ipp"
+#endif

@@ -1,90 +1,29 @@
 // Trains a recogniser on a labelled set, on synthetic lines or on both, step by step.
 #pragma once
 
-#include <chrono>
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "runeline/ctc/decoder.hpp"
-#include "runeline/ctc/loss.hpp"
-#include "runeline/data/line_feed.hpp"
+#include "runeline/data/detail/decoding_loss.hpp"
+#include "runeline/data/detail/line_feed.hpp"
 #include "runeline/data/line_network.hpp"
-#include "runeline/text/error_rates.hpp"
+#include "runeline/data/line_step.hpp"
+#include "runeline/data/missing_symbols.hpp"
 #include "runeline/train/loader.hpp"
+#include "runeline/train/trainer.hpp"
 
 namespace runeline {
 
-/// The counts are over all ranks, and the times are this rank's.
-struct LineStep : StepResult {
-    Index lines = 0;
-    /// In characters, as `ErrorRates` counts them: of the labels, of what the network read, and between the two.
-    Index symbols = 0;
-    Index symbols_read = 0;
-    Index edits = 0;
-    /// Waiting for the loader, in the passes and the update, and in decoding.
-    double data_seconds = 0;
-    double compute_seconds = 0;
-    double decoding_seconds = 0;
-};
-
-namespace detail {
-
-class Stopwatch {
-public:
-    /// The seconds since the last lap, or since it was made.
-    double lap() {
-        const Clock::time_point start = std::exchange(start_, Clock::now());
-        return std::chrono::duration<double>(start_ - start).count();
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-
-    Clock::time_point start_ = Clock::now();
-};
-
-/// The CTC loss, which first decodes the logits that it is given.
-template <class Device>
-struct DecodingLoss : CtcLoss {
-    Decoder<Device>* decoder = nullptr;
-    const LineRules* rules = nullptr;
-    LineStep* step = nullptr;
-
-    [[nodiscard]] DecodingLoss part(Index first, Index count) const {
-        return {CtcLoss::part(first, count), decoder, rules, step};
-    }
-
-    void operator()(const LossContext<Device>& context) const {
-        context.device->synchronize();
-        Stopwatch watch;
-        try {
-            const auto& logits = context.output;
-            tally((*decoder)(view_of(logits, Kind::sequence, context.device->space()),
-                             {logits.host_widths, to_size(logits.shape.n)}));
-        } catch (const InvalidInput&) {
-            // Logits that are not finite make the loss so too, and the trainer reports that.
-        }
-        step->decoding_seconds += watch.lap();
-        CtcLoss::operator()(context);
-    }
-
-    void tally(Decoded decoded) const {
-        const auto characters_of = [&](std::span<const Label> labels) {
-            return decode_utf8(comparable_text(rules->text_of(labels)));
-        };
-        for (std::size_t line = 0; line < decoded.size(); ++line) {
-            const std::u32string truth = characters_of(targets[line]);
-            const std::u32string read = decoded[line].empty() ? U"" : characters_of(decoded[line][0].labels);
-            step->symbols += count_of(truth);
-            step->symbols_read += count_of(read);
-            step->edits += edit_distance(truth, read);
-        }
-    }
-};
-
-}  // namespace detail
-
-/// Batches are read and distorted ahead of time, so the set may be larger than memory. The same set, options and seed
-/// give the same weights on any number of threads. The position in the data follows from the trainer's step count, so
-/// restoring a `Checkpoint` into `trainer()` resumes the run.
+/// Trains a recogniser on a labelled set, on synthetic lines or on both. Batches are read and distorted ahead of time,
+/// so the set may be larger than memory. The same set, options and seed give the same weights on any number of threads.
+/// The position in the data follows from the trainer's step count, so restoring a `Checkpoint` into `trainer()` resumes
+/// the run.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class LineTrainer {
 public:
@@ -101,29 +40,39 @@ public:
           blueprint_(network.blueprint(lines_, options.seed)),
           feed_(std::make_shared<const detail::LineFeed>(std::move(set), checked_rules(), options,
                                                          detail::host_threads(device))),
-          trainer_(blueprint_, trainer_options(), std::move(allocator), device, std::move(communicator)),
+          trainer_(blueprint_, trainer_options(network), std::move(allocator), device, std::move(communicator)),
           decoder_({options.training_beam, 1, lines_.alphabet.blank(), ScoreKind::logits}, device) {
-        detail::require(feed_->smallest_batch() >= ranks(), "a batch has as few as ", feed_->smallest_batch(),
-                        " lines, which is less than one for each of the ", ranks(), " ranks; use a larger batch");
+        require(feed_->smallest_batch() >= ranks(), "a batch has as few as ", feed_->smallest_batch(),
+                " lines, which is less than one for each of the ", ranks(), " ranks; use a larger batch");
         check_ranks_agree();
         check_widest_fits();
         set_first_weights(network);
     }
 
+    /// The samples that cannot be used, and why.
     [[nodiscard]] const LeftOut& left_out() const { return feed_->survey().left_out; }
     /// How many of the set's usable lines hold each class.
     [[nodiscard]] const std::vector<Index>& class_counts() const { return feed_->survey().class_counts; }
-    /// Changes with the usable lines' labels, widths and order.
+    /// A hash that changes with the usable lines' labels, widths and order.
     [[nodiscard]] std::uint64_t fingerprint() const { return feed_->survey().fingerprint.bits(0); }
+    /// The alphabet and the preprocessing of this run.
     [[nodiscard]] const LineFormat& line_format() const { return lines_; }
+    /// The trainer that holds the weights and the optimiser.
     [[nodiscard]] Core& trainer() { return trainer_; }
+    /// The trainer, for reading.
     [[nodiscard]] const Core& trainer() const { return trainer_; }
 
+    /// The number of the set's usable lines.
     [[nodiscard]] Index samples() const { return detail::count_of(feed_->survey().samples); }
+    /// The lines in a batch, over all ranks.
     [[nodiscard]] Index batch() const { return feed_->batch(); }
+    /// The number of epochs in the run.
     [[nodiscard]] Index epochs() const { return epochs_; }
+    /// The number of batches in an epoch.
     [[nodiscard]] Index steps_per_epoch() const { return feed_->steps_per_epoch(); }
+    /// The number of batches in the run.
     [[nodiscard]] Index total_steps() const { return epochs() * steps_per_epoch(); }
+    /// Whether the run has taken all its steps.
     [[nodiscard]] bool done() const { return trainer_.steps() >= total_steps(); }
 
     /// Trains on the next batch.
@@ -142,6 +91,9 @@ public:
             throw Divergence(error.what() + suspects_text(fed, error.samples()), error.samples());
         }
         add_other_ranks(step, !fed.is_on_every_rank || trainer_.communicator().rank() == 0);
+        if (trainer_.steps() == total_steps() && !start_.empty()) {
+            blend_with_start();
+        }
         step.compute_seconds = watch.lap() - step.decoding_seconds;
         return step;
     }
@@ -167,8 +119,14 @@ private:
         return rules;
     }
 
-    [[nodiscard]] TrainerOptions<AnyOptimizer> trainer_options() const {
-        return {options_.optimizer, detail::schedule_of(options_.schedule, total_steps()), 5, options_.frozen,
+    [[nodiscard]] TrainerOptions<AnyOptimizer> trainer_options(const LineNetwork<Device>& network) const {
+        AnyOptimizer optimizer = options_.optimizer;
+        std::visit(
+            [&](auto& chosen) {
+                chosen.learning_rate = chosen.learning_rate == 0 ? network.learning_rate : chosen.learning_rate;
+            },
+            optimizer);
+        return {optimizer, detail::schedule_of(options_.schedule, total_steps()), 5, options_.frozen,
                 options_.on_warning};
     }
 
@@ -176,19 +134,54 @@ private:
         Weights weights = trainer_.weights();
         if (network.adopt_weights) {
             network.adopt_weights(lines_.alphabet, weights);
+            start_ = options_.start_share > 0 ? weights : Weights();
         } else {
             detail::favour_blank(detail::Access::program_of_blueprint(blueprint_), lines_.alphabet, weights);
         }
         trainer_.set_weights(weights);
     }
 
+    /// The mean loss of those weights on the first batches of the run. It leaves the trainer with about those weights.
+    [[nodiscard]] double loss_of(const Weights& weights, Index batches) {
+        trainer_.set_weights(weights);
+        LineGenerator generator;
+        detail::FedLines fed;
+        double sum = 0;
+        for (Index number = 0; number < batches; ++number) {
+            feed_->fill(number, trainer_.communicator().rank(), ranks(), generator, fed);
+            const CtcLoss loss{fed.targets, lines_.alphabet.blank()};
+            sum += trainer_.compute_gradients(fed.input.values(), fed.input.widths(), loss).loss;
+        }
+        return sum / static_cast<double>(batches);
+    }
+
+    /// A blend is taken unless it raises the loss by more than a half, as where the set is far from what the start
+    /// knew.
+    void blend_with_start() {
+        const Index batches = std::min<Index>(total_steps() / 32, 16);
+        if (batches == 0) {
+            return;
+        }
+        const detail::Program& program = detail::Access::program_of_blueprint(blueprint_);
+        const Weights tuned = trainer_.weights();
+        const double most_loss = 1.5 * loss_of(tuned, batches);
+        for (const double share : {options_.start_share, options_.start_share / 2}) {
+            const Weights blend = detail::blend_features(program, tuned, start_, share);
+            if (loss_of(blend, batches) <= most_loss) {
+                trainer_.set_weights(blend);
+                return;
+            }
+        }
+        trainer_.set_weights(tuned);
+    }
+
     void check_ranks_agree() const {
         const RandomKey run = feed_->survey().fingerprint.child(batch()).child(total_steps());
         const auto own = static_cast<double>(run.bits(lines_.alphabet.classes()) >> 32U);
-        detail::require(trainer_.sum_over_ranks(std::array{own})[0] == own * ranks(),
-                        "the ranks differ in their lines, alphabet, batch or epochs. Rank ",
-                        trainer_.communicator().rank(), " can use ", samples(), " lines and left out ",
-                        left_out().size(), "; give every rank the same set and settings");
+        require(trainer_.sum_over_ranks(std::array{own})[0] == own * ranks(),
+                "the ranks differ in their lines, alphabet, batch or epochs. Rank ", trainer_.communicator().rank(),
+                " can use ", samples(), " lines and left out ", left_out().size(),
+                "; give every rank the same set and settings");
     }
 
     void add_other_ranks(LineStep& step, bool counts_own) const {
@@ -212,7 +205,7 @@ private:
         } catch (const OutOfMemory& error) {
             const auto widest = std::max_element(survey.widths.begin(), survey.widths.end()) - survey.widths.begin();
             const std::string name = samples() == 0 ? "" : feed_->set().name(survey.samples[detail::to_size(widest)]);
-            throw OutOfMemory(detail::message(error.what(), name.empty() ? "" : " The set's widest line is ", name),
+            throw OutOfMemory(message(error.what(), name.empty() ? "" : " The set's widest line is ", name),
                               error.requested_bytes(), error.fitting_batch());
         }
     }
@@ -221,7 +214,7 @@ private:
     const detail::FedLines& next_batch() {
         if (loader_ == nullptr || next_number_ != trainer_.steps()) {
             const int cores = detail::host_threads(trainer_.device()).threads();
-            const int usual = std::is_same_v<Device, Cpu> ? (std::max)(cores / 4, 1) : cores;
+            const int usual = std::derived_from<Device, Cpu> ? (std::max)(cores / 4, 1) : cores;
             const int threads = options_.loader_threads != 0 ? options_.loader_threads : usual;
             auto fill = [feed = feed_, rank = trainer_.communicator().rank(), count = ranks(),
                          generator = LineGenerator()](Index number, detail::FedLines& lines) mutable {
@@ -235,14 +228,14 @@ private:
         return loader_->next();
     }
 
-    /// With no NaN to go by, the whole batch.
+    /// Names the lines whose loss is not finite, or the whole batch if none stands out.
     [[nodiscard]] std::string suspects_text(const detail::FedLines& fed, const std::vector<Index>& broken) const {
         std::string text = broken.empty() ? ". The batch held:" : ". The lines are:";
         for (std::size_t line = 0; line < fed.samples.size(); ++line) {
             if (broken.empty() || std::count(broken.begin(), broken.end(), static_cast<Index>(line)) == 1) {
-                text += detail::message(
-                    "\n  ", fed.samples[line] < 0 ? "a synthetic line" : feed_->set().name(fed.samples[line]), ": ",
-                    feed_->rules().text_of(fed.targets[line]));
+                text +=
+                    message("\n  ", fed.samples[line] < 0 ? "a synthetic line" : feed_->set().name(fed.samples[line]),
+                            ": ", feed_->rules().text_of(fed.targets[line]));
             }
         }
         return text;
@@ -255,6 +248,8 @@ private:
     Index epochs_ = feed_->epochs();
     Core trainer_;
     Decoder<Device> decoder_;
+    /// The trained weights that the run began with, if its last step blends them in.
+    Weights start_;
     std::unique_ptr<Loader<detail::FedLines>> loader_;
     Index next_number_ = 0;
 };

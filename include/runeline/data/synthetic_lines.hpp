@@ -9,21 +9,22 @@
 
 namespace runeline {
 
+/// The picture of a line, and its text.
 struct LabelledLine {
     Image image;
     std::string text;
 };
 
-/// The same key must give the same line. One thread uses it at a time.
+/// Draws one line. The same key must give the same line. One thread uses it at a time.
 using LineGenerator = std::function<LabelledLine(RandomKey)>;
 
-/// `synthesize` makes one, and your own generator fits too.
+/// An endless source of labelled lines. `synthesize` makes one, and your own generator fits too.
 struct SyntheticLines {
-    /// Is called once for each thread.
+    /// Makes a generator, once for each thread.
     std::function<LineGenerator()> make_generator;
-    /// All that its labels can hold.
+    /// All the characters that its labels can hold.
     std::string characters;
-    /// Those of its text that no font has.
+    /// The characters of its text that no font has.
     std::string undrawable = {};
 };
 

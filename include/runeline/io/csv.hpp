@@ -1,10 +1,17 @@
 // Streams a table of numbers from a CSV file of any size.
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "runeline/core/random.hpp"
 #include "runeline/io/csv_dialect.hpp"
-#include "runeline/io/line_stream.hpp"
-#include "runeline/io/row_shuffler.hpp"
+#include "runeline/io/detail/table/row_shuffler.hpp"
+#include "runeline/io/detail/text/line_stream.hpp"
 
 namespace runeline {
 
@@ -12,146 +19,39 @@ namespace runeline {
 /// row of numbers, and over the unnamed column of row numbers that pandas and R write. Fields may be quoted.
 class CsvReader {
 public:
+    /// Opens a file, and finds its header and dialect.
     /// @throws FileError if the file cannot be read or has no row of numbers at its start.
-    explicit CsvReader(const std::filesystem::path& path, const CsvOptions& options = {})
-        : lines_(path), options_(options) {
-        read_head();
-        detail::naming_file(lines_.name(), [&] {
-            options_.delimiter = options.delimiter != 0 ? options.delimiter : detail::find_delimiter(head_);
-            pass_over_header();
-            if (options.delimiter == 0) {
-                check_commas_delimit();
-            }
-            settle_columns();
-            if (options.decimal_mark == 0) {
-                options_.decimal_mark =
-                    detail::find_decimal_mark(std::span(head_).subspan(next_in_head_), options_.delimiter);
-            }
-        });
-    }
+    explicit CsvReader(const std::filesystem::path& path, const CsvOptions& options = {});
 
+    /// The number of values in a row.
     [[nodiscard]] Index columns() const { return columns_; }
-    /// Empty if there is no header.
+    /// The columns' names, which are empty if there is no header.
     [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
     /// Fills as many whole rows of `values` as there are, and returns how many.
     /// @throws FileError naming the line and column of a field that is no finite number, or a row of another length.
-    Index read(std::span<float> values) {
-        Index rows = 0;
-        for (; (rows + 1) * columns_ <= detail::count_of(values) && next_row(); ++rows) {
-            if (detail::count_of(fields_) != first_column_ + columns_) {
-                refuse_row("it has ", fields_.size(), " values, and the first row has ", first_column_ + columns_);
-            }
-            for (Index column = 0; column < columns_; ++column) {
-                values[detail::to_size(rows * columns_ + column)] = number_in(column);
-            }
-        }
-        return rows;
-    }
+    Index read(std::span<float> values);
 
 private:
-    void read_head() {
-        constexpr std::size_t most_rows = 200;
-        for (std::size_t bytes = 0; head_.size() < most_rows && bytes < (std::size_t{1} << 19U);) {
-            const std::optional<std::string_view> line = lines_.next();
-            if (!line) {
-                break;
-            }
-            if (!detail::is_blank_row(*line)) {
-                bytes += head_.emplace_back(*line).size();
-                head_numbers_.push_back(lines_.number());
-            }
-        }
-    }
+    void read_head();
 
-    void pass_over_header() {
-        for (; next_in_head_ < head_.size(); ++next_in_head_) {
-            detail::split_numbers(head_[next_in_head_], options_.delimiter, fields_);
-            const bool precedes_decimals =
-                next_in_head_ + 1 < head_.size() && head_[next_in_head_ + 1].find('.') != std::string::npos;
-            if (detail::is_data(fields_) && !(names_.empty() && precedes_decimals && detail::counts_columns(fields_))) {
-                columns_ = detail::count_of(fields_);
-                return;
-            }
-            names_.assign(fields_.begin(), fields_.end());
-        }
-        detail::refuse(head_.empty() ? "the file has no rows" : "no row at its start is made of numbers");
-    }
+    void pass_over_header();
 
     /// "price" above "1,5" is either one column, or a title above two.
-    void check_commas_delimit() const {
-        const auto has_point = [](const std::string& row) { return row.find('.') != std::string::npos; };
-        detail::require(options_.delimiter != ',' || names_.size() != 1 || columns_ != 2 ||
-                            std::any_of(head_.begin(), head_.end(), has_point),
-                        "the header has one name, so the commas may mark decimals or part columns; set the delimiter");
-    }
+    void check_commas_delimit() const;
 
     /// Drops a title that was taken for the header, and a column of row numbers.
-    void settle_columns() {
-        std::vector<std::string_view> with_empty_ones;
-        detail::split_fields(head_[next_in_head_], options_.delimiter, with_empty_ones);
-        if (detail::count_of(names_) > columns_ && names_.size() <= with_empty_ones.size()) {
-            line_number_ = head_numbers_[next_in_head_];
-            refuse_field(columns_, "", false);
-        }
-        names_.resize(detail::count_of(names_) == columns_ ? names_.size() : 0);
-        if (names_.size() >= 2 && names_[0].empty() &&
-            detail::starts_with_row_numbers(std::span(head_).subspan(next_in_head_), options_.delimiter)) {
-            names_.erase(names_.begin());
-            first_column_ = 1;
-            --columns_;
-        }
-    }
+    void settle_columns();
 
-    bool next_row() {
-        if (next_in_head_ < head_.size()) {
-            line_number_ = head_numbers_[next_in_head_];
-            detail::split_numbers(head_[next_in_head_++], options_.delimiter, fields_);
-            return true;
-        }
-        std::optional<std::string_view> line = lines_.next();
-        while (line && detail::is_blank_row(*line)) {
-            line = lines_.next();
-        }
-        line_number_ = lines_.number();
-        detail::split_numbers(line.value_or(""), options_.delimiter, fields_);
-        return line.has_value();
-    }
+    bool next_row();
 
     /// If the first rows were all whole numbers, the first mark that is met decides.
-    float number_in(Index column) {
-        const std::string_view field = fields_[detail::to_size(first_column_ + column)];
-        if (const std::size_t mark = options_.decimal_mark == 0 ? field.find_first_of(".,") : std::string_view::npos;
-            mark != std::string_view::npos) {
-            if (detail::is_mark_doubtful(field, options_.delimiter, true)) {
-                refuse_row(detail::doubtful_mark_text(field));
-            }
-            options_.decimal_mark = field[mark];
-        }
-        const std::optional<double> number = detail::number_of_field(field, options_.decimal_mark == ',' ? ',' : '.');
-        if (!number || std::abs(*number) > (std::numeric_limits<float>::max)()) {
-            refuse_field(column, field, number.has_value());
-        }
-        return static_cast<float>(*number);
-    }
+    float number_in(Index column);
 
-    [[noreturn]] RUNELINE_COLD void refuse_field(Index column, std::string_view field, bool is_too_large) const {
-        const bool has_marks = field.find_first_not_of("0123456789.,", 1) == std::string_view::npos &&
-                               field.find_first_of(".,") != std::string_view::npos;
-        const std::string place = detail::message("column ", first_column_ + column + 1,
-                                                  names_.empty() ? "" : " (" + names_[detail::to_size(column)] + ")");
-        if (field.empty()) {
-            refuse_row(place, " is empty");
-        }
-        refuse_row(place, " holds ", detail::in_quotes(field.substr(0, 40)),
-                   is_too_large ? ", which is too large for a float" : ", which is not a finite number",
-                   has_marks && !is_too_large ? "; use one decimal mark throughout, and no thousands separators" : "");
-    }
+    [[noreturn]] void reject_field(Index column, std::string_view field, bool is_too_large) const;
 
     template <class... Parts>
-    [[noreturn]] void refuse_row(const Parts&... parts) const {
-        detail::refuse_file(detail::message(lines_.name(), ":", line_number_), parts...);
-    }
+    [[noreturn]] void reject_row(const Parts&... parts) const;
 
     detail::LineStream lines_;
     CsvOptions options_;
@@ -167,6 +67,7 @@ private:
     std::vector<std::string_view> fields_;
 };
 
+/// The settings of a `ShuffledCsv`.
 struct ShuffleOptions {
     /// The memory that holds rows. A larger table goes through a scratch file, of four bytes a value.
     std::size_t window_bytes = std::size_t{16} << 20U;
@@ -179,43 +80,17 @@ class ShuffledCsv {
 public:
     /// Reads all the rows that `reader` has left.
     /// @throws FileError as `CsvReader::read` does, or if the temporary folder has no room for the scratch file.
-    ShuffledCsv(CsvReader reader, std::uint64_t seed, const ShuffleOptions& options = {})
-        : columns_(reader.columns()), shuffler_(columns_, seed, options.window_bytes) {
-        Random sampler(RandomKey().child(0));
-        std::vector<float> row(detail::to_size(columns_));
-        for (Index number = 0; reader.read(row) == 1; ++number) {
-            if (number < options.held_out_rows) {
-                held_out_.insert(held_out_.end(), row.begin(), row.end());
-                continue;
-            }
-            // Reservoir sampling: the row that loses its place joins the pass.
-            if (const Index place = sampler.integer(0, number); place < options.held_out_rows) {
-                std::swap_ranges(row.begin(), row.end(), held_out_.data() + place * columns_);
-            }
-            shuffler_.add(row);
-        }
-        shuffler_.finish();
-    }
+    ShuffledCsv(CsvReader reader, std::uint64_t seed, const ShuffleOptions& options = {});
 
-    ShuffledCsv(CsvReader reader, std::uint64_t seed, std::size_t window_bytes)
-        : ShuffledCsv(std::move(reader), seed, ShuffleOptions{window_bytes}) {}
+    /// Reads all the rows that `reader` has left, with a window of `window_bytes` and none held out.
+    ShuffledCsv(CsvReader reader, std::uint64_t seed, std::size_t window_bytes);
 
     [[nodiscard]] Index columns() const { return columns_; }
-    /// Row after row.
+    /// The values of the rows that were kept out, row after row.
     [[nodiscard]] const std::vector<float>& held_out() const { return held_out_; }
 
     /// Fills as many whole rows of `values` as there are, and returns how many.
-    Index read(std::span<float> values) {
-        Index rows = 0;
-        for (; (rows + 1) * columns_ <= detail::count_of(values); ++rows) {
-            const std::span<const float> row = shuffler_.next();
-            if (row.empty()) {
-                break;
-            }
-            std::copy(row.begin(), row.end(), values.data() + rows * columns_);
-        }
-        return rows;
-    }
+    Index read(std::span<float> values);
 
 private:
     Index columns_;
@@ -224,3 +99,7 @@ private:
 };
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/io/detail/csv.ipp"
+#endif

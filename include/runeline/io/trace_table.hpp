@@ -1,68 +1,13 @@
 // A call's steps as a table for the terminal.
 #pragma once
 
-#include <cmath>
+#include <string>
+#include <vector>
 
+#include "runeline/io/detail/plot/step_table.hpp"
 #include "runeline/memory/trace.hpp"
-#include "runeline/text/field.hpp"
 
 namespace runeline {
-namespace detail {
-
-using TableRow = std::vector<std::string>;
-
-/// "5,783,417", and nothing for 0.
-RUNELINE_COLD inline std::string count_text(double count) {
-    std::string digits = count == 0 ? "" : number_text(std::round(count), 22);
-    for (Index end = count_of(digits) - 3; end > 0; end -= 3) {
-        digits.insert(to_size(end), 1, ',');
-    }
-    return digits;
-}
-
-/// The first `left_columns` are set flush left, and the rest flush right.
-RUNELINE_COLD inline std::string table_text(const std::vector<TableRow>& rows, std::size_t left_columns) {
-    std::vector<std::size_t> widths(rows[0].size());
-    for (const TableRow& row : rows) {
-        for (std::size_t column = 0; column < widths.size(); ++column) {
-            widths[column] = (std::max)(widths[column], row[column].size());
-        }
-    }
-    std::string text;
-    for (const TableRow& row : rows) {
-        for (std::size_t column = 0; column < widths.size(); ++column) {
-            const std::string gap(widths[column] - row[column].size(), ' ');
-            text += message(column == 0 ? "" : "  ", column < left_columns ? row[column] + gap : gap + row[column]);
-        }
-        text += '\n';
-    }
-    return text;
-}
-
-/// Of the buffers whose lives begin at a step.
-inline std::size_t new_bytes(const Trace& trace, std::size_t step) {
-    std::size_t bytes = 0;
-    for (const PlannedBuffer& buffer : trace.buffers) {
-        bytes += buffer.first_step == step ? buffer.bytes : 0;
-    }
-    return bytes;
-}
-
-RUNELINE_COLD inline TableRow row_of(const TracedStep& step, const std::string& shape, std::size_t added, bool timed) {
-    TableRow row{as_field(step.name),
-                 step.type,
-                 shape,
-                 count_text(static_cast<double>(step.parameters)),
-                 count_text(step.multiply_adds),
-                 added == 0 ? "" : bytes_text(added),
-                 bytes_text(step.live_bytes)};
-    if (timed) {
-        row.push_back(count_text((std::max)(step.seconds * 1e6, 1.0)));
-    }
-    return row;
-}
-
-}  // namespace detail
 
 /// A line for each step with its output's shape, parameters, multiply-adds, the bytes that it adds, the bytes that are
 /// live during it and, if the trace is timed, its microseconds. The last line has the totals and the peak.
@@ -73,8 +18,9 @@ RUNELINE_COLD inline std::string to_table(const Trace& trace) {
     }
     TracedStep total{{"total", "", {}}, trace.peak_live_bytes()};
     for (const TracedStep& step : trace.steps) {
-        rows.push_back(
-            detail::row_of(step, to_string(step.output), detail::new_bytes(trace, rows.size() - 1), trace.timed));
+        const std::string_view element = step.element == DataType::float32 ? "" : to_string(step.element);
+        const std::string output = message(to_string(step.output), element.empty() ? "" : " ", element);
+        rows.push_back(detail::row_of(step, output, detail::new_bytes(trace, rows.size() - 1), trace.timed));
         total.parameters += step.parameters;
         total.multiply_adds += step.multiply_adds;
         total.seconds += step.seconds;

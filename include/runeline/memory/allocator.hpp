@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <utility>
 
 #include "runeline/memory/plan.hpp"
 #include "runeline/memory/source.hpp"
@@ -46,6 +47,10 @@ std::size_t limit_of([[maybe_unused]] const Strategy& strategy) {
         return no_memory_limit;
     }
 }
+
+/// Whether a buffer has one address for as long as the plan lasts, as a recorded call needs.
+template <class Strategy>
+inline constexpr bool keeps_addresses = false;
 
 /// A step whose buffers are still held.
 struct FinishedStep {

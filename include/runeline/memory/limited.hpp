@@ -52,6 +52,9 @@ private:
 };
 
 template <class Inner>
+inline constexpr bool detail::keeps_addresses<Limited<Inner>> = detail::keeps_addresses<Inner>;
+
+template <class Inner>
 struct detail::StepObserver<Limited<Inner>> {
     static constexpr bool observes = StepObserver<Inner>::observes;
     static bool times(const Limited<Inner>& limited) { return StepObserver<Inner>::times(limited.inner_); }

@@ -1,8 +1,9 @@
 // The memory of one call: its steps, and a place in one block for each of its buffers.
 #pragma once
 
+#include "runeline/core/data_type.hpp"
 #include "runeline/core/shape.hpp"
-#include "runeline/memory/placement.hpp"
+#include "runeline/memory/planned_buffer.hpp"
 
 namespace runeline {
 
@@ -13,10 +14,21 @@ struct PlannedStep {
     /// Such as "convolution" or "convolution backward".
     std::string type;
     Shape output;
-    /// Trainable ones, with those of a batch-norm that was folded in. Only forward steps count them.
+    /// The trainable parameters, with those of a batch-norm that was folded in. Only forward steps count them.
     Index parameters = 0;
-    /// Of convolutions, linear and recurrent layers.
+    /// Counted for convolutions, linear and recurrent layers.
     double multiply_adds = 0;
+    /// The type of the output's elements.
+    DataType element = DataType::float32;
+};
+
+/// The most that a runner keeps of CUDA graphs, through which it repeats its warm calls.
+struct GraphBudget {
+    Index graphs = 0;
+    /// The kernel launches of all graphs together.
+    Index launches = 0;
+    /// An allowance for what the driver keeps of them on the GPU, outside the arena.
+    std::size_t bytes = 0;
 };
 
 /// The memory that a call needs, known before any of it is allocated.
@@ -27,13 +39,7 @@ public:
     /// Places `buffers`, ignoring the offsets that they come with.
     /// @throws InvalidInput if a life ends before it begins, or all sizes together are past 2^62 bytes.
     explicit Plan(std::vector<PlannedBuffer> buffers, std::size_t weights_bytes = 0,
-                  std::vector<PlannedStep> steps = {}, Index parts = 1)
-        : buffers_(checked(std::move(buffers))),
-          steps_(std::move(steps)),
-          parts_(parts),
-          weights_bytes_(weights_bytes),
-          lower_bound_bytes_(detail::live_bytes(buffers_, detail::fullest_step(buffers_))),
-          arena_bytes_(detail::place_buffers(buffers_, lower_bound_bytes_)) {}
+                  std::vector<PlannedStep> steps = {}, Index parts = 1);
 
     [[nodiscard]] const std::vector<PlannedBuffer>& buffers() const { return buffers_; }
     [[nodiscard]] const std::vector<PlannedStep>& steps() const { return steps_; }
@@ -46,25 +52,22 @@ public:
     /// The largest sum of buffers that are live together. No placement needs less.
     [[nodiscard]] std::size_t lower_bound_bytes() const { return lower_bound_bytes_; }
     [[nodiscard]] std::size_t peak_bytes() const { return weights_bytes_ + arena_bytes_; }
+    /// Zeros unless the call runs as a graph. Under a limit it does only if their bytes fit beside the peak.
+    [[nodiscard]] const GraphBudget& graphs() const { return graphs_; }
+    void set_graphs(const GraphBudget& graphs) { graphs_ = graphs; }
 
 private:
-    RUNELINE_COLD static std::vector<PlannedBuffer> checked(std::vector<PlannedBuffer> buffers) {
-        double total = 0;
-        for (const PlannedBuffer& buffer : buffers) {
-            detail::require(buffer.first_step <= buffer.last_step, "the buffer \"", buffer.name, "\" ends at step ",
-                            buffer.last_step, ", before it begins at step ", buffer.first_step);
-            total += static_cast<double>(buffer.bytes);
-        }
-        detail::require(total <= 0x1p62, "the buffers together are past the limit of 2^62 bytes");
-        return buffers;
-    }
-
     std::vector<PlannedBuffer> buffers_;
     std::vector<PlannedStep> steps_;
     Index parts_ = 1;
     std::size_t weights_bytes_ = 0;
     std::size_t lower_bound_bytes_ = 0;
     std::size_t arena_bytes_ = 0;
+    GraphBudget graphs_;
 };
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/memory/detail/plan.ipp"
+#endif

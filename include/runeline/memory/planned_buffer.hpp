@@ -15,6 +15,7 @@ struct PlannedBuffer {
     std::size_t bytes = 0;
     std::size_t first_step = 0;
     std::size_t last_step = 0;
+    /// From the start of the arena, in bytes.
     std::size_t offset = 0;
 };
 

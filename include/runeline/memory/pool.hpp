@@ -15,7 +15,7 @@ public:
     /// @param cache_bytes the most that idle blocks may hold; past it the longest idle are freed.
     explicit Pool(std::size_t cache_bytes = std::size_t{256} << 20U) : cache_bytes_(cache_bytes) {}
 
-    /// Blocks cut for a smaller plan would only linger, so a new plan starts with none.
+    /// Prepares for the buffers of `plan`, and frees all blocks, since those of a smaller plan would only linger.
     void reserve(const Plan& plan, const MemorySource& source) {
         source_ = source;
         entries_.clear();
@@ -25,7 +25,9 @@ public:
         }
     }
 
-    /// Blocks have planned sizes, so calls of any smaller shape ask for the same ones and the cache cannot creep.
+    /// An idle block that fits, or a new one. Blocks have planned sizes, so calls of any smaller shape ask for the same
+    /// ones and the cache cannot creep.
+    /// @throws OutOfMemory
     void* acquire(const BufferRequest& request) {
         const std::size_t bytes = planned_bytes_[request.index];
         Entry* entry = smallest_idle_fit(bytes);
@@ -39,6 +41,7 @@ public:
         return entry->block.get();
     }
 
+    /// Marks the block at `data` as idle, and frees the longest idle ones past the bound.
     void release(const BufferRequest& /*request*/, void* data) noexcept {
         for (Entry& entry : entries_) {
             if (entry.block.get() == data) {
@@ -50,6 +53,7 @@ public:
         }
     }
 
+    /// The bytes of all blocks, in use or idle.
     [[nodiscard]] std::size_t held_bytes() const {
         std::size_t bytes = 0;
         for (const Entry& entry : entries_) {

@@ -1,83 +1,92 @@
 // Pictures in, labelled boxes out.
 #pragma once
 
-#include "runeline/cpu/detection.hpp"
+#include "runeline/cpu/detail/image/detection.hpp"
 #include "runeline/models/detector_file.hpp"
 #include "runeline/nn/runner.hpp"
 
 namespace runeline {
 
+/// The settings of a `Detector`.
 struct DetectorOptions {
     Selection selection = {};
-    /// Of a model that the detector loads itself.
+    /// How the weights are stored, if the detector loads the model itself.
     WeightStorage storage = WeightStorage::full;
 };
 
-/// Best first.
+/// One picture's detections, best first.
 using Detections = std::vector<Detection>;
 
 /// Runs MobileNet-SSD. Use one per thread; to share the weights, make them all from one `Model`.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class Detector {
 public:
-    /// Runs on the model's own device.
+    /// Runs MobileNet-SSD, or what `quantize` has made of it, on the model's own device.
     /// @throws InvalidInput if an option is out of range, or the model is not for 3x300x300 and at least two classes.
-    explicit Detector(const Model<models::MobileNetSsd, Device>& model, const DetectorOptions& options = {},
+    template <class Net>
+    explicit Detector(const Model<Net, Device>& model, const DetectorOptions& options = {},
                       Allocator allocator = Allocator())
         : Detector(model, options, std::move(allocator), model.device()) {}
 
     /// Runs on other threads, or another stream of the same GPU.
-    explicit Detector(const Model<models::MobileNetSsd, Device>& model, const DetectorOptions& options,
-                      Allocator allocator, Device device)
-        : classes_(checked_classes(detail::Access::network(model)->program())),
+    template <class Net>
+    explicit Detector(const Model<Net, Device>& model, const DetectorOptions& options, Allocator allocator,
+                      Device device)
+        : classes_(checked_classes(detail::Access::program_of_model(model))),
           runner_(model, std::move(allocator), device),
           selector_(device, detail::ssd_priors(), classes_, checked(options.selection)) {}
 
-    /// From any file that `load_mobilenet_ssd` takes.
+    /// Loads any file that `load_mobilenet_ssd` takes, and on a CPU an 8-bit model file too.
     /// @throws FileError
     explicit Detector(const std::filesystem::path& path, const DetectorOptions& options = {},
                       Allocator allocator = Allocator(), Device device = {})
-        : Detector{load_mobilenet_ssd(path, device, options.storage, detail::limit_of(allocator)), options,
-                   std::move(allocator), device} {}
+        : Detector{detail::load_detector_model<FileNet>(path, device, {options.storage, detail::limit_of(allocator)}),
+                   options, std::move(allocator), device} {}
 
-    /// A picture of any size, which is squeezed to 300x300.
+    /// Finds the objects in a picture of any size, which is squeezed to 300x300.
     /// @throws InvalidInput if it is empty.
     Detections operator()(const ImageView& image) { return std::move(detect_all(std::span(&image, 1))[0]); }
 
-    /// Any number of pictures, with the results that each would get alone.
+    /// Finds the objects in any number of pictures, with the results that each would get alone.
     std::vector<Detections> operator()(std::span<const ImageView> images) { return detect_all(images); }
 
-    /// A frame that is on this detector's GPU, where it is then scaled.
+    /// Finds the objects in a frame on this detector's GPU, where it is scaled.
     template <std::same_as<typename Device::Space> Space>
     Detections operator()(const PitchedImage<Space>& frame) {
         return std::move(detect_all(std::span(&frame, 1))[0]);
     }
 
-    /// The background included.
+    /// The number of classes, the background included.
     [[nodiscard]] Index classes() const { return classes_; }
+    /// The allocator of the network's activations.
     [[nodiscard]] const Allocator& allocator() const { return runner_.allocator(); }
 
 private:
+    using FileNet = std::conditional_t<std::is_same_v<Device, Cpu>, AnyNet, models::MobileNetSsd>;
+
     /// A batch gains the CPU nothing, and a GPU much.
     static constexpr Index pictures_per_group = std::is_same_v<typename Device::Space, Host> ? 1 : 16;
     static constexpr Index side = detail::ssd_side;
 
     static Index checked_classes(const detail::Program& program) {
-        detail::require(program.input == models::MobileNetSsd::options.input,
-                        "a detector's model must take [N, 3, 300, 300], but this one takes ",
-                        detail::input_text(program.input));
-        detail::require(program.class_count >= 2, "a detector needs a class beside the background");
+        require(program.input() == models::MobileNetSsd::options.input,
+                "a detector's model must take [N, 3, 300, 300], but this one takes ",
+                detail::input_text(program.input()));
+        require(program.class_count >= 2, "a detector needs a class beside the background");
+        const Index outputs = detail::count_of(detail::ssd_priors()) * (4 + program.class_count);
+        const Shape& output = program.values[program.output().value].shape;
+        require(!program.strided && output == Shape{1, outputs, 1, 1}, "a detector's model must give ", outputs,
+                " numbers, as MobileNet-SSD does, but this one gives ", to_string(output));
         return program.class_count;
     }
 
     static Selection checked(const Selection& selection) {
-        detail::require(
+        require(
             selection.threshold >= 0 && selection.threshold <= 1 && selection.overlap >= 0 && selection.overlap <= 1,
             "the threshold and the overlap must be from 0 to 1, got ", selection.threshold, " and ", selection.overlap);
-        detail::require((std::min)(selection.per_class, selection.most) >= 1 &&
-                            (std::max)(selection.per_class, selection.most) <= 10000,
-                        "per_class and most must be from 1 to 10000, got ", selection.per_class, " and ",
-                        selection.most);
+        require((std::min)(selection.per_class, selection.most) >= 1 &&
+                    (std::max)(selection.per_class, selection.most) <= 10000,
+                "per_class and most must be from 1 to 10000, got ", selection.per_class, " and ", selection.most);
         return selection;
     }
 
@@ -101,12 +110,12 @@ private:
 
     template <class Space>
     const float* run_network(std::span<const PitchedImage<Space>> images) {
-        const auto write_input = [&](const detail::Part& part, const Tensor<float, typename Device::Space>& input) {
+        const auto write_input = [&](const detail::Part& part, std::size_t /*input*/, const ops::AnyTensor& input) {
             scale_pictures(runner_.device(), images.subspan(detail::to_size(part.first), detail::to_size(part.count)),
-                           input);
+                           input.as<float, typename Device::Space>());
         };
         const Shape shape{detail::count_of(images), 3, side, side};
-        return detail::Access::executor(runner_).infer_on(shape, {}, write_input).data;
+        return detail::Access::executor(runner_).infer({shape}, {}, write_input).data;
     }
 
     static Detections in_pixels(std::span<const detail::Finding> findings, Index width, Index height) {

@@ -1,7 +1,12 @@
 // Tells whether a line is upside down, with PP-OCR's direction classifier.
 #pragma once
 
-#include "runeline/cpu/line_image.hpp"
+#include <array>
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include "runeline/cpu/detail/image/line_image.hpp"
 #include "runeline/io/onnx_lines.hpp"
 #include "runeline/nn/runner.hpp"
 
@@ -12,23 +17,15 @@ struct ImportedDirectionClassifier {
     ImportedGraph graph;
 };
 
-/// An open size becomes 48x192.
+/// Imports a direction classifier. An open size becomes 48x192.
 /// @throws FileError if the graph is not of that kind.
-inline ImportedDirectionClassifier import_direction_classifier(const OnnxFile& file) {
-    return detail::naming_file(file.name(), [&] {
-        const std::vector<Index> stated = detail::picture_shape(file);
-        const Shape shape{1, 3, stated[2] == 0 ? 48 : stated[2], stated[3] == 0 ? 192 : stated[3]};
-        const ImportedGraph graph = file.graph({std::vector<Index>{1, 3, shape.h, shape.w}});
-        detail::require(graph.blueprint().output_shape(shape) == Shape{1, 2, 1, 1},
-                        "this is not a direction classifier, which gives [N, 2]");
-        return ImportedDirectionClassifier{graph};
-    });
-}
+ImportedDirectionClassifier import_direction_classifier(const OnnxFile& file);
 
-/// Use one per thread.
+/// Tells whether a line is upside down. Use one per thread.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class DirectionClassifier {
 public:
+    /// Loads the weights of an imported graph.
     explicit DirectionClassifier(const ImportedDirectionClassifier& imported, Allocator allocator = Allocator(),
                                  Device device = {})
         : preprocessing_(detail::paddle_preprocessing(imported.graph.input().height, imported.graph.input().width,
@@ -36,7 +33,7 @@ public:
           runner_{imported.graph.model(device, WeightStorage::full, detail::limit_of(allocator)), std::move(allocator),
                   device} {}
 
-    /// From an ONNX file.
+    /// Imports and loads an ONNX file.
     /// @throws FileError
     explicit DirectionClassifier(const std::filesystem::path& path, Allocator allocator = Allocator(),
                                  Device device = {})
@@ -59,3 +56,7 @@ private:
 };
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/models/detail/direction_classifier.ipp"
+#endif

@@ -1,9 +1,9 @@
 // MobileNet-SSD, the single-shot detector, with its batch-norms folded and the layer names of its Caffe definition.
 #pragma once
 
-#include "runeline/cpu/depthwise.hpp"
-#include "runeline/nn/lowering.hpp"
+#include "runeline/nn/detail/lowering.hpp"
 #include "runeline/ops/detection.hpp"
+#include "runeline/ops/preprocessing.hpp"
 
 namespace runeline {
 namespace detail {
@@ -78,21 +78,21 @@ public:
             value = add_layer(message("conv", number, "_1"), value, channels / 2, 1, 1, 1);
             value = add_layer(message("conv", number++, "_2"), value, channels, 3, 2, 1);
         }
-        return builder_.add(Concatenation{}, join_path(path_, "mbox"), *boxes_, logits_);
+        return builder_.add(Concatenation{}, join_path(path_, "mbox"), {*boxes_, *logits_});
     }
 
 private:
     RUNELINE_COLD ValueId add_convolution(const std::string& name, ValueId input, Index channels, const Window& window,
                                           Index groups) {
         const Convolution convolution{channels, window, window, groups, true, false, {}};
-        return builder_.add(with_depthwise_kernel(convolution), join_path(path_, name), input);
+        return builder_.add(convolution, join_path(path_, name), {input});
     }
 
     /// A convolution and its ReLU, and the heads if it is one of the maps.
     RUNELINE_COLD ValueId add_layer(const std::string& name, ValueId input, Index channels, Index size, Index stride,
                                     Index groups) {
         const ValueId sums = add_convolution(name, input, channels, {size, stride, size / 2, size / 2}, groups);
-        const ValueId output = builder_.add(Activation{Function::relu}, join_path(path_, name + "/relu"), sums);
+        const ValueId output = builder_.add(Activation{Function::relu}, join_path(path_, name + "/relu"), {sums});
         for (const SsdMap& map : ssd_maps) {
             if (name == map.layer) {
                 add_head(name + "_mbox_loc", output, map.priors_per_cell() * 4, boxes_);
@@ -104,8 +104,8 @@ private:
 
     RUNELINE_COLD void add_head(const std::string& name, ValueId map, Index channels, std::optional<ValueId>& all) {
         const ValueId image = add_convolution(name, map, channels, {}, 1);
-        const ValueId flat = builder_.add(PixelFlattening{}, join_path(path_, name + "_flat"), image);
-        all = all ? builder_.add(Concatenation{}, join_path(path_, name + "_joined"), *all, flat) : flat;
+        const ValueId flat = builder_.add(PixelFlattening{}, join_path(path_, name + "_flat"), {image});
+        all = all ? builder_.add(Concatenation{}, join_path(path_, name + "_joined"), {*all, flat}) : flat;
     }
 
     ProgramBuilder& builder_;
@@ -119,11 +119,17 @@ private:
 
 namespace models {
 
-/// Takes BGR pictures of 300x300 in [-1, 1]. It gives one vector: four numbers for the box of each of its 1,917
-/// priors, and then each prior's logits. `Detector` does the rest.
+/// MobileNet-SSD. It takes BGR pictures of 300x300 in [-1, 1]. It gives one vector: four numbers for the box of each of
+/// its 1,917 priors, and then each prior's logits. `Detector` does the rest.
 struct MobileNetSsd : detail::BuiltIn {
     /// With the 21 classes of PASCAL VOC, which most published weights have.
     static constexpr ModelOptions options{Input::image(3, detail::ssd_side, detail::ssd_side), 21};
+    /// For `CalibrationSet::add_picture`.
+    static constexpr Preprocessing preprocessing{detail::ssd_side, PixelFormat::bgr, false, 0.5F, 0.5F};
+
+    static constexpr detail::OperationSet operations =
+        detail::set_of<ops::Convolution, ops::DepthwiseConvolution, ops::Activation, ops::PixelFlattening,
+                       ops::Concatenation>;
 
     template <class Device>
     static constexpr detail::Form form(detail::Form input) {
@@ -137,7 +143,7 @@ struct MobileNetSsd : detail::BuiltIn {
     }
 };
 
-/// The names of those classes, by label.
+/// The names of the classes of PASCAL VOC, by label.
 inline constexpr std::array<std::string_view, 21> voc_classes{
     "background", "aeroplane", "bicycle",     "bird",  "boat",        "bottle", "bus",
     "car",        "cat",       "chair",       "cow",   "diningtable", "dog",    "horse",

@@ -12,6 +12,9 @@ template <int Channels, class PoolKernel>
 using SmallStage = Sequential<Conv2d<Channels, Kernel<3>, Pad<1>, NoBias>, BatchNorm<>, MaxPool<PoolKernel>, Relu>;
 
 template <int Channels>
+using DeeperStage = Residual<Conv2d<Channels, Kernel<3>, Pad<1>, NoBias>, BatchNorm<>, Relu>;
+
+template <int Channels>
 using CrnnConv = Conv2d<Channels, Kernel<3>, Pad<1>>;
 
 using CrnnRowPool = MaxPool<Kernel<2>, Stride<2, 1>, Pad<0, 1>>;
@@ -61,6 +64,17 @@ using Small =
                                        detail::SmallStage<64, Kernel<2, 1>>, detail::SmallStage<96, Kernel<2, 1>>>>,
                Columns, Dropout<std::ratio<1, 10>>, Named<"rnn", Bidirectional<Lstm<128>>>, Dropout<std::ratio<1, 5>>,
                Named<"classifier", Linear<classes>>>;
+
+/// The convolutions of `Medium`: those of `Small`, under their names there, and two residual ones.
+using MediumFeatures =
+    Named<"cnn",
+          Sequential<detail::SmallStage<16, Kernel<2>>, detail::SmallStage<32, Kernel<2>>,
+                     detail::SmallStage<64, Kernel<2, 1>>, Named<"deeper2", detail::DeeperStage<64>>,
+                     Named<"3", detail::SmallStage<96, Kernel<2, 1>>>, Named<"deeper3", detail::DeeperStage<96>>>>;
+
+/// The built-in recogniser's network, of about 0.56 million parameters. It takes the same lines.
+using Medium = Sequential<MediumFeatures, Columns, Dropout<std::ratio<1, 10>>, Named<"rnn", Bidirectional<Lstm<128>>>,
+                          Dropout<std::ratio<1, 5>>, Named<"classifier", Linear<classes>>>;
 
 /// Shi, Bai and Yao's recogniser, of 8.3 million parameters, with the tensor names of its common PyTorch port. It
 /// takes the same lines.

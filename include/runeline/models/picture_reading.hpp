@@ -2,93 +2,78 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <vector>
 
-#include "runeline/io/bidi.hpp"
+#include "runeline/models/detail/box_geometry.hpp"
 #include "runeline/models/reading.hpp"
 #include "runeline/models/text_box.hpp"
 
 namespace runeline {
 
+/// One line of a picture: where it lies, and what it says.
 struct FoundLine {
     TextBox box;
     /// Its positions are columns of the rectified line.
     Reading reading;
+    /// Whether it was turned by half a turn to be read.
     bool upside_down = false;
+    /// Whether it was first turned left by a quarter.
+    bool vertical = false;
+    /// Its block and its row among those of the page, from 0, as a `PageReader` numbers them.
+    Index block = 0;
+    Index row = 0;
+
+    /// Its box, with the corners clockwise from the top left of its text.
+    [[nodiscard]] TextBox outline() const;
+
+    /// The same for one of its words or characters.
+    [[nodiscard]] TextBox outline_of(const PlacedText& part) const;
 };
 
+/// The settings of `read_boxes`.
 struct PictureOptions {
     /// A box with no text is left out, and so is one whose geometric mean confidence per character is less.
     double min_confidence = 0.5;
-    /// Such as `std::ref` of a `DirectionClassifier`. Such classifiers misjudge long lines, so where this gives more
-    /// than 0.9 the line is read both ways, and the more confident reading is kept.
+    /// Gives the probability that a line is upside down, as `std::ref` of a `DirectionClassifier` does. Such
+    /// classifiers misjudge long lines, so where it gives more than 0.9 the line is read both ways, and the more
+    /// confident reading is kept.
     std::function<double(const ImageView&)> upside_down = {};
 };
 
 namespace detail {
 
 /// The geometric mean over its characters, or 0 if it has none but spaces.
-inline double confidence_per_character(const Reading& reading) {
-    if (reading.text.find_first_not_of(' ') == std::string::npos) {
-        return 0;
-    }
-    return std::pow(reading.confidence, 1 / static_cast<double>(decode_utf8(reading.text).size()));
-}
-
-/// Whether the next box's centre lies to the right, and on the same line when that is followed along its slope.
-inline bool goes_on_to_the_right(const TextBox& box, const TextBox& next) {
-    const Point from = point_between(box.corners[0], box.corners[2], 0.5);
-    const Point to = point_between(next.corners[0], next.corners[2], 0.5);
-    const double slope = std::atan2(box.corners[1].y - box.corners[0].y, box.corners[1].x - box.corners[0].x);
-    const double aside = (to.y - from.y) * std::cos(slope) - (to.x - from.x) * std::sin(slope);
-    return to.x > from.x && 2 * std::abs(aside) <= (std::min)(height_of(box), height_of(next));
-}
+double confidence_per_character(const Reading& reading);
 
 /// Reverses each row of boxes whose text runs from the right.
-inline void order_rows_by_direction(std::vector<FoundLine>& lines) {
-    for (auto first = lines.begin(); first != lines.end();) {
-        auto end = first + 1;
-        std::u32string text = decode_utf8(first->reading.text);
-        for (; end != lines.end() && goes_on_to_the_right(end[-1].box, end->box); ++end) {
-            text += U' ' + decode_utf8(end->reading.text);
-        }
-        if (const WordDirections words(text); words.from_right > 0 && words.from_right >= words.from_left) {
-            std::reverse(first, end);
-        }
-        first = end;
-    }
-}
+void order_rows_by_direction(std::vector<FoundLine>& lines);
+
+/// @throws InvalidInput as `rectify` does.
+std::vector<FoundLine> unread_lines(const ImageView& picture, std::span<const TextBox> boxes);
+
+/// Reads the lines a few at a time, so that their pictures take little memory, and removes those without text.
+void read_lines_of(const ImageView& picture, std::vector<FoundLine>& lines,
+                   const std::function<std::vector<Reading>(std::span<const ImageView>)>& read,
+                   const PictureOptions& options);
 
 }  // namespace detail
 
-/// Keeps the order of `boxes`, which a `TextFinder` gives, but starts a row of right-to-left text at its right.
+/// Reads the line in each box of a picture. It keeps the order of `boxes`, which a `TextFinder` gives, but starts a row
+/// of right-to-left text at its right.
 /// @param read a `Recognizer`, or anything else that turns a `std::span<const ImageView>` into a reading for each.
 /// @throws InvalidInput as `rectify` does.
 template <class Read>
 std::vector<FoundLine> read_boxes(const ImageView& picture, std::span<const TextBox> boxes, Read&& read,
                                   const PictureOptions& options = {}) {
-    std::vector<Image> crops;
-    std::vector<bool> in_doubt;
-    for (const TextBox& box : boxes) {
-        crops.push_back(rectify(picture, box));
-        in_doubt.push_back(options.upside_down && options.upside_down(crops.back()) > 0.9);
-        if (in_doubt.back()) {
-            detail::turn_upside_down(crops.emplace_back(rectify(picture, box)));
-        }
-    }
-    const std::vector<ImageView> views(crops.begin(), crops.end());
-    const std::vector<Reading> readings = read(std::span(views));
-    std::vector<FoundLine> lines;
-    for (std::size_t index = 0, next = 0; index < boxes.size(); ++index) {
-        const Reading& upright = readings.at(next++);
-        const Reading& turned = in_doubt[index] ? readings.at(next++) : upright;
-        const bool turns = detail::confidence_per_character(turned) > detail::confidence_per_character(upright);
-        const double confidence = detail::confidence_per_character(turns ? turned : upright);
-        if (confidence > 0 && confidence >= options.min_confidence) {
-            lines.push_back({boxes[index], turns ? turned : upright, turns});
-        }
-    }
+    std::vector<FoundLine> lines = detail::unread_lines(picture, boxes);
+    detail::read_lines_of(picture, lines, std::ref(read), options);
     detail::order_rows_by_direction(lines);
     return lines;
 }
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/models/detail/picture_reading.ipp"
+#endif

@@ -7,30 +7,35 @@
 #include <utility>
 #include <vector>
 
-#include "runeline/cpu/line_image.hpp"
-#include "runeline/models/line_decoder.hpp"
+#include "runeline/cpu/detail/image/hue.hpp"
+#include "runeline/cpu/detail/image/line_image.hpp"
+#include "runeline/models/detail/line_decoder.hpp"
+#include "runeline/models/detail/recognizer_file.hpp"
+#include "runeline/models/detail/text_positions.hpp"
 #include "runeline/models/reading.hpp"
-#include "runeline/models/recognizer_file.hpp"
 #include "runeline/nn/runner.hpp"
+#include "runeline/program/detail/line_format.hpp"
 
 namespace runeline {
 
-/// `beam`, `n_best` and `pruning` are `DecoderOptions`'.
+/// The settings of a `Recognizer`. `beam`, `n_best` and `pruning` mean what they do in `DecoderOptions`.
 struct RecognizerOptions {
     int beam = 0;
     int n_best = 1;
-    /// Also finds where each character and word is.
+    /// Whether the columns of each character and word are found too.
     bool positions = false;
     Pruning pruning = {};
-    /// Of a model that the recogniser loads itself.
+    /// How the weights are stored, if the recogniser loads the model itself.
     WeightStorage storage = WeightStorage::full;
 };
 
-/// Use one per thread. To share the weights, make them all from one `Model`. Readings, known texts and scorers are in
-/// logical order. In a program without FriBidi, a line with right-to-left letters throws `Error`.
+/// Reads the text in pictures of lines. Use one per thread. To share the weights, make them all from one `Model`.
+/// Readings, known texts and scorers are in logical order. In a program without FriBidi, a line with right-to-left
+/// letters throws `Error`.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena, CtcScorer Scorer = NoScorer>
 class Recognizer {
 public:
+    /// Reads with a model, whose weights and device it shares.
     /// @throws InvalidInput if `lines` does not fit the network.
     template <class Net>
     Recognizer(const Model<Net, Device>& model, LineFormat lines, const RecognizerOptions& options = {},
@@ -42,58 +47,61 @@ public:
     Recognizer(const Model<Net, Device>& model, LineFormat lines, const RecognizerOptions& options, Allocator allocator,
                Device device)
         : lines_(std::move(lines)),
-          sees_padding_(detail::Access::network(model)->program().graph != nullptr),
+          sees_padding_(detail::Access::program_of_model(model).strided),
           host_(detail::host_threads(device)),
           runner_(model, std::move(allocator), device),
           decoder_(decoder_for(lines_.alphabet, options, device)) {
-        detail::check_line_format(detail::Access::network(model)->program(), lines_);
+        detail::check_line_format(detail::Access::program_of_model(model), lines_);
     }
 
+    /// Loads the model of an open model file.
     /// @throws FileError if the file is damaged or its model does not read text.
     explicit Recognizer(const ModelFile& file, const RecognizerOptions& options = {}, Allocator allocator = Allocator(),
                         Device device = {})
         : Recognizer{detail::load_recognizer(file, device, packing_of(options, allocator)), options,
                      std::move(allocator), device} {}
 
-    /// From `import_recognizer`, which takes an alphabet and a preprocessing for an ONNX file.
+    /// Loads what `import_recognizer` has made of an ONNX file.
     explicit Recognizer(const ImportedRecognizer& imported, const RecognizerOptions& options = {},
                         Allocator allocator = Allocator(), Device device = {})
         : Recognizer{detail::load_recognizer(imported, device, packing_of(options, allocator)), options,
                      std::move(allocator), device} {}
 
-    /// A model file, or an ONNX file that lists its alphabet.
+    /// Loads a model file, or an ONNX file that lists its alphabet.
     explicit Recognizer(const std::filesystem::path& path, const RecognizerOptions& options = {},
                         Allocator allocator = Allocator(), Device device = {})
         : Recognizer{detail::load_recognizer(detail::ByteSource(path), path, device, packing_of(options, allocator)),
                      options, std::move(allocator), device} {}
 
-    /// From the bytes of either, which need not outlive the call.
+    /// Loads a model file or an ONNX file from its bytes, which need not outlive the call.
     explicit Recognizer(std::span<const std::byte> bytes, const RecognizerOptions& options = {},
                         Allocator allocator = Allocator(), Device device = {})
         : Recognizer{detail::load_recognizer(detail::ByteSource(bytes, "the model in memory"), {}, device,
                                              packing_of(options, allocator)),
                      options, std::move(allocator), device} {}
 
+    /// Reads one line.
     /// @throws InvalidInput if the image is empty or wider than `max_line_width` once scaled.
     Reading operator()(const ImageView& image) {
         Reading reading;
-        const ImageView rows = detail::text_rows(image, lines_.preprocessing);
+        const std::optional<Image> grey = detail::grey_by_hue(image, lines_.preprocessing);
+        const ImageView rows = detail::text_rows(grey ? ImageView(*grey) : image, lines_.preprocessing);
         read_group(std::span(&rows, 1), [&](std::size_t /*line*/) -> Reading& { return reading; });
         return reading;
     }
 
-    /// Any number of lines, with the results that each would get alone. They run in groups of similar width.
+    /// Reads any number of lines, with the results that each would get alone. They run in groups of similar width.
     std::vector<Reading> operator()(std::span<const ImageView> images) {
         return read_all<Host>({images.begin(), images.end()});
     }
 
-    /// The line in each box of a frame in the host's memory. A box that overhangs the frame is cut to it.
+    /// Reads the line in each box of a frame in the host's memory. A box that overhangs the frame is cut to it.
     /// @throws InvalidInput if a box holds no pixel of the frame.
     std::vector<Reading> operator()(const ImageView& frame, std::span<const Box> boxes) {
         return read_all<Host>(crops_of(frame, boxes));
     }
 
-    /// The same for a frame that is on this recogniser's GPU, where it is then cropped, scaled and normalised.
+    /// Reads the line in each box of a frame on this recogniser's GPU, where it is cropped, scaled and normalised.
     template <std::same_as<typename Device::Space> Space>
     std::vector<Reading> operator()(const PitchedImage<Space>& frame, std::span<const Box> boxes) {
         return read_all<Space>(crops_of(frame, boxes));
@@ -102,7 +110,8 @@ public:
     /// Finds where the characters and words of a known text are. The confidence is that text's.
     /// @throws InvalidInput if the alphabet lacks most of its letters, or the line is too narrow for it.
     Reading align(const ImageView& image, std::string_view text) {
-        const ImageView rows = detail::text_rows(image, lines_.preprocessing);
+        const std::optional<Image> grey = detail::grey_by_hue(image, lines_.preprocessing);
+        const ImageView rows = detail::text_rows(grey ? ImageView(*grey) : image, lines_.preprocessing);
         const auto logits = run_network(std::span(&rows, 1));
         const Alignment found = decoder_.align(logits, text);
         Reading reading{std::string(text), std::exp(found.log_prob)};
@@ -112,9 +121,11 @@ public:
         return reading;
     }
 
-    /// It starts as `Scorer(alphabet)` if there is such a constructor, and may be changed between calls.
+    /// The scorer, which may be changed between calls. It starts as `Scorer(alphabet)` if there is such a constructor.
     [[nodiscard]] Scorer& scorer() { return decoder_.scorer(); }
+    /// The alphabet and the preprocessing.
     [[nodiscard]] const LineFormat& line_format() const { return lines_; }
+    /// The allocator of the network's activations.
     [[nodiscard]] const Allocator& allocator() const { return runner_.allocator(); }
 
 private:
@@ -176,7 +187,7 @@ private:
                 crops.push_back(detail::crop(frame, box));
             }
         } catch (const InvalidInput& error) {
-            detail::refuse("box ", crops.size(), ": ", error.what());
+            throw_invalid("box ", crops.size(), ": ", error.what());
         }
         return crops;
     }
@@ -187,7 +198,7 @@ private:
             try {
                 scaled_width<Space>(images[line], lines_.preprocessing);
             } catch (const InvalidInput& error) {
-                detail::refuse("image ", line, " of the batch: ", error.what());
+                throw_invalid("image ", line, " of the batch: ", error.what());
             }
         }
     }
@@ -219,7 +230,9 @@ private:
     template <class Space>
     std::vector<Reading> read_all(std::vector<PitchedImage<Space>> images) {
         check_all<Space>(images);
+        [[maybe_unused]] std::vector<Image> grey_copies;
         if constexpr (std::is_same_v<Space, Host>) {
+            grey_copies = detail::show_hues(images, lines_.preprocessing);
             detail::LineBatch<Host>::trim(images, lines_.preprocessing, host_);
         } else {
             device_batch_.trim(images, lines_.preprocessing, runner_.device());
@@ -262,7 +275,8 @@ private:
     }
 
     LineFormat lines_;
-    /// An imported graph does, so only lines of one width share a batch.
+    /// Whether padding changes the network's results, as in an imported graph. Only lines of one width then share a
+    /// batch.
     bool sees_padding_;
     Cpu host_;
     Runner<Device, Allocator> runner_;

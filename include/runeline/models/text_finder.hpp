@@ -1,6 +1,14 @@
 // Finds the lines of text in a whole picture, with one of PP-OCR's detectors.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
 #include "runeline/io/onnx_lines.hpp"
 #include "runeline/models/text_regions.hpp"
 #include "runeline/nn/fit_image.hpp"
@@ -8,7 +16,8 @@
 
 namespace runeline {
 
-/// The picture is enlarged until its short side is `min_side`, and shrunk until its long side is `max_side`.
+/// The settings of a `TextFinder`. The picture is enlarged until its short side is `min_side`, and shrunk until its
+/// long side is `max_side`. One that is higher than that, and than twice its width, is searched in strips.
 struct TextFinderOptions {
     Index min_side = 736;
     Index max_side = 2000;
@@ -21,24 +30,23 @@ struct ImportedTextFinder {
     ImportedGraph graph;
 };
 
+/// Imports a text detector.
 /// @throws FileError if the graph is not of that kind.
-inline ImportedTextFinder import_text_finder(const OnnxFile& file) {
-    return detail::naming_file(file.name(), [&] {
-        const std::vector<Index> shape = detail::picture_shape(file);
-        const ImportedGraph graph = file.graph({std::vector<Index>{1, 3, 0, 0}});
-        const Blueprint<Cpu> blueprint = graph.blueprint();
-        detail::require(
-            blueprint.output_kind() == Kind::image &&
-                blueprint.output_shape({1, 3, shape[2] == 0 ? 64 : shape[2], shape[3] == 0 ? 64 : shape[3]}).c == 1,
-            "this is not a text detector, which gives one map of [N, 1, H, W]");
-        return ImportedTextFinder{graph};
-    });
-}
+ImportedTextFinder import_text_finder(const OnnxFile& file);
 
-/// Use one per thread.
+namespace detail {
+
+/// Searches overlapping strips of that height, and takes each box from the strip whose middle is nearest.
+std::vector<TextBox> find_in_strips(const ImageView& image, Index height,
+                                    const std::function<std::vector<TextBox>(const ImageView&)>& find);
+
+}  // namespace detail
+
+/// Finds the lines of text in a whole picture. Use one per thread.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class TextFinder {
 public:
+    /// Loads the weights of an imported graph.
     /// @throws InvalidInput if an option is out of range.
     explicit TextFinder(const ImportedTextFinder& imported, const TextFinderOptions& options = {},
                         Allocator allocator = Allocator(), Device device = {})
@@ -47,16 +55,25 @@ public:
           runner_{imported.graph.model(device, options.storage, detail::limit_of(allocator)), std::move(allocator),
                   device} {}
 
-    /// From an ONNX file.
+    /// Imports and loads an ONNX file.
     /// @throws FileError
     explicit TextFinder(const std::filesystem::path& path, const TextFinderOptions& options = {},
                         Allocator allocator = Allocator(), Device device = {})
         : TextFinder(import_text_finder(OnnxFile(path)), options, std::move(allocator), std::move(device)) {}
 
-    /// In reading order.
+    /// The boxes of a picture's lines, in rows from the top.
     /// @throws InvalidInput if the picture is empty.
     std::vector<TextBox> operator()(const ImageView& image) {
         detail::check_image(image);
+        return detail::find_in_strips(image, (std::max)(options_.max_side, 2 * image.width),
+                                      [this](const ImageView& strip) { return find_in(strip); });
+    }
+
+    /// The allocator of the network's activations.
+    [[nodiscard]] const Allocator& allocator() const { return runner_.allocator(); }
+
+private:
+    std::vector<TextBox> find_in(const ImageView& image) {
         const Index height = input_.height != 0 ? input_.height : scaled_side(image.height, image);
         const Index width = input_.width != 0 ? input_.width : scaled_side(image.width, image);
         Preprocessing preprocessing = detail::paddle_preprocessing(height, 0, 0);
@@ -70,19 +87,15 @@ public:
                                   options_.regions);
     }
 
-    [[nodiscard]] const Allocator& allocator() const { return runner_.allocator(); }
-
-private:
     static const TextFinderOptions& checked(const TextFinderOptions& options) {
-        detail::require(options.min_side >= 0 && options.max_side >= 32 && options.max_side <= 16384,
-                        "min_side must not be negative, and max_side must be from 32 to 16384; got ", options.min_side,
-                        " and ", options.max_side);
+        require(options.min_side >= 0 && options.max_side >= 32 && options.max_side <= 16384,
+                "min_side must not be negative, and max_side must be from 32 to 16384; got ", options.min_side, " and ",
+                options.max_side);
         const TextRegionOptions& regions = options.regions;
-        detail::require(
-            regions.threshold >= 0 && regions.threshold <= 1 && regions.min_score >= 0 && regions.min_score <= 1,
-            "the threshold and min_score must be from 0 to 1, got ", regions.threshold, " and ", regions.min_score);
-        detail::require(regions.expansion >= 0 && regions.expansion <= 100, "the expansion must be from 0 to 100, got ",
-                        regions.expansion);
+        require(regions.threshold >= 0 && regions.threshold <= 1 && regions.min_score >= 0 && regions.min_score <= 1,
+                "the threshold and min_score must be from 0 to 1, got ", regions.threshold, " and ", regions.min_score);
+        require(regions.expansion >= 0 && regions.expansion <= 100, "the expansion must be from 0 to 100, got ",
+                regions.expansion);
         return options;
     }
 
@@ -102,3 +115,7 @@ private:
 };
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/models/detail/text_finder.ipp"
+#endif

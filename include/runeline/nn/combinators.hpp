@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "runeline/nn/lowering.hpp"
+#include "runeline/nn/detail/lowering.hpp"
 
 namespace runeline {
 namespace detail {
@@ -39,6 +39,8 @@ inline constexpr bool is_shortcut = std::is_base_of_v<ShortcutMark, Part>;
 /// Feeds each part the result of the one before, taking only shortcuts or only the others.
 template <bool Shortcuts, class... Parts>
 struct Chain {
+    static constexpr OperationSet operations = (operations_of<Parts>() | ... | 0);
+
     template <class Device>
     static constexpr Form form(Form flowing) {
         ((flowing = is_shortcut<Parts> == Shortcuts ? form_after<Parts, Device>(flowing) : flowing), ...);
@@ -72,6 +74,9 @@ struct Shortcut : Sequential<Layers...>, detail::ShortcutMark {};
 /// Runs its layers in order and adds its input to the result.
 template <class... Layers>
 struct Residual : detail::BuiltIn {
+    static constexpr detail::OperationSet operations =
+        (detail::operations_of<Layers>() | ... | detail::set_of<ops::Addition>);
+
     template <class Device>
     static constexpr detail::Form form(detail::Form input) {
         const detail::Form body = detail::Chain<false, Layers...>::template form<Device>(input);
@@ -85,13 +90,16 @@ struct Residual : detail::BuiltIn {
     static detail::ValueId lower(detail::Lowering<Device>& lowering, detail::ValueId input, const std::string& name) {
         const detail::ValueId bypass = detail::Chain<true, Layers...>::lower(lowering, input, name);
         const detail::ValueId body = detail::Chain<false, Layers...>::lower(lowering, input, name);
-        return lowering.builder.add(detail::Addition{}, name, body, bypass);
+        return lowering.builder.add(ops::Addition{}, name, {body, bypass});
     }
 };
 
 /// Feeds its input to every branch and joins their results along the channels or features.
 template <class First, class... Rest>
 struct Parallel : detail::BuiltIn {
+    static constexpr detail::OperationSet operations =
+        Sequential<First, Rest...>::operations | detail::set_of<ops::Concatenation>;
+
     template <class Device>
     static constexpr detail::Form form(detail::Form input) {
         detail::Form all = detail::form_after<First, Device>(input);
@@ -104,12 +112,14 @@ struct Parallel : detail::BuiltIn {
         return all;
     }
 
+    /// Each branch is joined as soon as it is done, so that its result need not outlive the next branch.
     template <class Device>
     static detail::ValueId lower(detail::Lowering<Device>& lowering, detail::ValueId input, const std::string& name) {
         [[maybe_unused]] int position = 0;
         detail::ValueId all = lowering.template lower<First>(input, detail::path_of<First>(name, 0));
-        ((all = lowering.builder.add(detail::Concatenation{}, name, all,
-                                     lowering.template lower<Rest>(input, detail::path_of<Rest>(name, ++position)))),
+        ((all = lowering.builder.add(
+              ops::Concatenation{}, name,
+              {all, lowering.template lower<Rest>(input, detail::path_of<Rest>(name, ++position))})),
          ...);
         return all;
     }
@@ -119,6 +129,7 @@ struct Parallel : detail::BuiltIn {
 template <detail::FixedString Name, class Inner>
 struct Named : detail::BuiltIn {
     static constexpr detail::FixedString<sizeof(Name.text)> path_component = Name;
+    static constexpr detail::OperationSet operations = detail::operations_of<Inner>();
 
     template <class Device>
     static constexpr detail::Form form(detail::Form input) {

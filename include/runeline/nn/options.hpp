@@ -11,11 +11,28 @@ enum : int { classes = -1 };
 
 namespace detail {
 
-enum class Option { kernel, stride, pad, dilation, groups, no_bias, round_up, exclude_padding, epsilon, momentum };
+enum class Option {
+    kernel,
+    stride,
+    pad,
+    dilation,
+    groups,
+    no_bias,
+    round_up,
+    exclude_padding,
+    epsilon,
+    momentum,
+    output_pad,
+    bilinear,
+    causal
+};
 
 template <Option Which, int Rows, int Columns>
 struct PairOption {
-    static_assert(Rows >= (Which == Option::pad ? 0 : 1) && Columns >= (Which == Option::pad ? 0 : 1),
+    static constexpr int least = Which == Option::pad || Which == Option::output_pad ? 0 : 1;
+    static_assert(Rows >= least,
+                  "runeline: Kernel, Stride, Dilation and Groups must be positive, and Pad must not be negative");
+    static_assert(Columns >= least,
                   "runeline: Kernel, Stride, Dilation and Groups must be positive, and Pad must not be negative");
     static constexpr Option option = Which;
     static constexpr int rows = Rows;
@@ -86,6 +103,16 @@ struct Dilation : detail::PairOption<detail::Option::dilation, Rows, Columns> {}
 
 template <int Count>
 struct Groups : detail::PairOption<detail::Option::groups, Count, Count> {};
+
+/// What a transposed convolution adds at the bottom and on the right.
+template <int Rows, int Columns = Rows>
+struct OutputPad : detail::PairOption<detail::Option::output_pad, Rows, Columns> {};
+
+/// An `Upsample` interpolates linearly, as with PyTorch's `align_corners=False`.
+struct Bilinear : detail::FlagOption<detail::Option::bilinear> {};
+
+/// No frame attends to later ones.
+struct Causal : detail::FlagOption<detail::Option::causal> {};
 
 struct NoBias : detail::FlagOption<detail::Option::no_bias> {};
 

@@ -10,7 +10,7 @@
 
 namespace runeline {
 
-/// Owns the activations of one thread's calls, and keeps its model's weights alive.
+/// Runs a model. It owns the activations of one thread's calls, and keeps its model's weights alive.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class Runner {
 public:
@@ -27,16 +27,17 @@ public:
     /// @throws OutOfMemory if the weights alone are past the allocator's limit.
     template <class Net>
     explicit Runner(const Model<Net, Device>& model, Allocator allocator, Device device)
-        : state_(std::make_unique<State>(detail::Access::network(model), std::move(allocator), std::move(device))) {}
+        : state_(std::make_unique<State>(detail::Access::executable(model), std::move(allocator), std::move(device))) {}
 
-    /// The memory that a batch of this shape needs. None of it is allocated.
+    /// The memory that a batch of this shape needs, with any further inputs. None of it is allocated.
     /// @throws InvalidInput if the model does not take that shape, OutOfMemory if it cannot keep to the limit.
-    [[nodiscard]] Plan plan(const Shape& input) const { return state_->executor.plan({input}); }
+    [[nodiscard]] Plan plan(const Shape& input, std::span<const Shape> other_inputs = {}) const {
+        return state_->executor.plan({input, nullptr, other_inputs});
+    }
 
     /// Allocates now for every batch up to this shape, so that no such call has to. Ends the last result's life.
-    void reserve(const Shape& input) {
-        state_->result = nullptr;
-        state_->executor.reserve({input});
+    void reserve(const Shape& input, std::span<const Shape> other_inputs = {}) {
+        state_->executor.reserve({input, nullptr, other_inputs});
     }
 
     /// The most samples of this shape, from 1 to `input.n`, that the allocator's limit has room for, whole or in parts.
@@ -49,49 +50,53 @@ public:
     /// @throws OutOfMemory before any work, if the batch fits neither whole nor, under a limit, in parts.
     template <class T, class InputSpace>
     Ragged<const float, Space> operator()(const View<T, InputSpace>& batch, std::span<const std::int32_t> widths = {}) {
-        const detail::Program& program = state_->network->program();
-        state_->result = nullptr;
-        const auto output = state_->executor.infer(View<const float, InputSpace>(batch), widths);
-        state_->result = output.data;
-        const std::size_t lengths = output.host_widths == nullptr ? 0 : detail::to_size(output.shape.n);
-        return {detail::view_of(output, program.values[program.output].kind, device().space()),
-                {output.host_widths, lengths}};
+        const View<const float, InputSpace> floats(batch);
+        const detail::Call call = state_->executor.check_batch(floats.extents(), widths);
+        return result_of(state_->executor.infer(call, widths, detail::writer_of(device(), floats)));
     }
 
-    /// One output of an imported graph's last call, with the graph's own axes. It lasts until the next call.
-    /// @throws InvalidInput if the model is no graph or has no such output, or if no call's result is held.
+    /// Runs a model of several inputs, or of inputs that are not floats: `runner({tokens, mask})`. There is one view
+    /// for each of `Model::inputs()`, and its elements are converted to that input's type. It gives the first output.
+    /// @throws InvalidInput for a wrong count or shape, and for a number that an integer input cannot hold.
+    /// @throws OutOfMemory before any work.
+    Ragged<const float, Space> operator()(std::span<const Feed> inputs) {
+        return result_of(state_->executor.infer(inputs));
+    }
+    Ragged<const float, Space> operator()(std::initializer_list<Feed> inputs) {
+        return (*this)(std::span(inputs.begin(), inputs.size()));
+    }
+
+    /// One output of the last call, as floats, with the axes that its graph gives it. Its elements fill one stretch of
+    /// memory, in any order of axes, and it lasts until the next call.
+    /// @throws InvalidInput if the model has no such output, or if no call's result is held.
     [[nodiscard]] View<const float, Space> output(std::size_t index) {
-        const detail::GraphShapes* graph = state_->network->program().graph.get();
-        detail::require(graph != nullptr && index < graph->outputs.size(), "the model has no graph output ", index);
-        detail::require(state_->result != nullptr, "there is no result yet; call the runner first");
-        const detail::GraphOutput& chosen = graph->outputs[index];
-        const Index* sizes = state_->executor.sizes();
-        return {state_->result + sizes[chosen.offset], detail::extents_of(chosen.extents, sizes),
-                detail::extents_of(chosen.strides, sizes), device().space()};
+        const View<const float> found = state_->executor.output(index);
+        return {found.data(), found.extents(), found.strides(), device().space()};
     }
 
-    [[nodiscard]] Device& device() { return state_->executor.device(); }
-    [[nodiscard]] const Allocator& allocator() const { return state_->executor.allocator(); }
+    [[nodiscard]] Device& device() { return state_->device; }
+    [[nodiscard]] const Allocator& allocator() const { return state_->allocator.get(); }
 
 private:
     friend struct detail::Access;
-    using Executor = detail::Executor<Device, Allocator>;
 
     struct State {
-        State(std::shared_ptr<const detail::PackedNetwork> shared, Allocator allocator, Device device)
-            : network(std::move(shared)), executor(network->executable(), std::move(device), std::move(allocator)) {
-            const int ordinal = executor.device().memory().ordinal();
-            detail::require(network->ordinal() == ordinal, "the model's weights are on GPU ", network->ordinal(),
-                            ", but the runner's device is GPU ", ordinal, "; give both the same device");
-            if (network->bytes() > detail::limit_of(executor.allocator())) {
-                detail::require_room("the weights", network->bytes(), executor.room());
-            }
-        }
+        State(std::shared_ptr<const detail::Executable> shared, Allocator strategy, Device handle)
+            : executable(std::move(shared)), device(std::move(handle)), allocator(std::move(strategy)) {}
 
-        std::shared_ptr<const detail::PackedNetwork> network;
-        Executor executor;
-        const float* result = nullptr;
+        std::shared_ptr<const detail::Executable> executable;
+        Device device;
+        detail::DeviceReference<Device> any_device{device};
+        detail::AllocatorHolder<Allocator> allocator;
+        detail::Executor executor{*executable, any_device, allocator};
     };
+
+    Ragged<const float, Space> result_of(const Tensor<const float>& output) {
+        const std::size_t lengths = output.host_widths == nullptr ? 0 : detail::to_size(output.shape.n);
+        return {detail::view_of(detail::in_space<Space>(output), state_->executable->program.output().kind,
+                                device().space()),
+                {output.host_widths, lengths}};
+    }
 
     std::unique_ptr<State> state_;
 };

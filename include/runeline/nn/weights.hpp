@@ -2,18 +2,18 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "runeline/core/random.hpp"
-#include "runeline/program/program.hpp"
+#include "runeline/program/detail/weight_reading.hpp"
 
 namespace runeline {
 
-/// Row-major, in PyTorch's layout.
+/// One tensor on the host: row-major, in PyTorch's layout.
 struct Weight {
     Extents extents;
     std::vector<float> values;
@@ -25,36 +25,6 @@ struct Weight {
 using Weights = std::map<std::string, Weight>;
 
 namespace detail {
-
-/// Fills `values` with the elements from `first` on of one of a program's parameters, so that no caller needs a whole
-/// tensor at once. Each tensor is read from its start to its end.
-using WeightReader = std::function<void(std::size_t parameter, Index first, std::span<float> values)>;
-
-inline std::vector<float> read_whole(const Program& program, const WeightReader& read, std::size_t parameter) {
-    std::vector<float> values(to_size(program.parameters[parameter].extents.elements()));
-    read(parameter, 0, values);
-    return values;
-}
-
-/// Calls `use(first, values)` for each piece of at most 256 KiB.
-template <class Use>
-void read_in_pieces(const WeightReader& read, std::size_t parameter, Index elements, const Use& use) {
-    std::vector<float> values;
-    for (Index first = 0; first < elements; first += count_of(values)) {
-        values.resize(to_size((std::min)(elements - first, Index{1} << 16U)));
-        read(parameter, first, values);
-        use(first, std::span<const float>(values));
-    }
-}
-
-template <class Device>
-void upload_parameter(Device& device, const Program& program, const WeightReader& read, std::size_t parameter,
-                      float* target) {
-    read_in_pieces(read, parameter, program.parameters[parameter].extents.elements(),
-                   [&](Index first, std::span<const float> values) {
-                       device.upload(target + first, values.data(), values.size_bytes());
-                   });
-}
 
 /// Throws one error that lists every missing, misshapen and unused tensor. `found` maps names to anything with
 /// `extents`.
@@ -85,8 +55,8 @@ inline void check_value_counts(const Weights& weights) {
     }
 }
 
-/// The reader refers to both arguments.
-inline WeightReader reader_of(const Program& program, const Weights& weights) {
+/// Reads `weights`, once it has checked that they fit the program. The reader refers to both arguments.
+RUNELINE_COLD inline WeightReader reader_of(const Program& program, const Weights& weights) {
     check_tensors(program, weights);
     check_value_counts(weights);
     return [&](std::size_t parameter, Index first, std::span<float> values) {
@@ -94,7 +64,7 @@ inline WeightReader reader_of(const Program& program, const Weights& weights) {
     };
 }
 
-/// The reader refers to `program`.
+/// Reads the initial weights of a seed. The reader refers to `program`.
 inline WeightReader random_reader(const Program& program, std::uint64_t seed) {
     return [&program, seed](std::size_t parameter, Index first, std::span<float> values) {
         const ParameterSpec& spec = program.parameters[parameter];

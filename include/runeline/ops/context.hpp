@@ -1,13 +1,12 @@
-// What an operation is handed when it runs, and what a device must provide to run it.
+// What a layer, a loss and a device's kernel are handed when they run.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <span>
 
 #include "runeline/core/random.hpp"
 #include "runeline/core/tensor.hpp"
-#include "runeline/memory/source.hpp"
+#include "runeline/ops/rules.hpp"
 
 namespace runeline {
 
@@ -39,12 +38,14 @@ struct LayerContext {
     AllReduce all_reduce;
 };
 
+/// What a layer's forward pass is handed.
 template <class Device>
 struct ForwardContext : LayerContext<Device> {
-    /// Write every pixel within the widths. The library zeroes the padding afterwards.
+    /// Write every pixel within the widths. After a user's layer, the library zeroes the padding.
     Tensor<float, typename Device::Space> output;
 };
 
+/// What a layer's backward pass is handed.
 template <class Device>
 struct BackwardContext : LayerContext<Device> {
     Tensor<const float, typename Device::Space> output;
@@ -69,103 +70,128 @@ struct LossContext {
     void* workspace = nullptr;
 };
 
-namespace detail {
+namespace ops {
+
+/// A `Tensor` whose element type is known only at run time.
+struct AnyTensor {
+    void* data = nullptr;
+    DataType type = DataType::float32;
+    Shape shape;
+    const std::int32_t* widths = nullptr;
+    const std::int32_t* host_widths = nullptr;
+
+    /// `T` must be the element type, and `Space` the device's.
+    template <class T, class Space = Host>
+    [[nodiscard]] Tensor<T, Space> as() const {
+        return {static_cast<T*>(data), shape, widths, host_widths};
+    }
+};
 
 /// The floats that lie after each pixel, and after each sample, of a tensor that is written into a larger one.
 struct Gaps {
     Index pixel = 0;
     Index sample = 0;
 
-    /// `pixel_number` counts through the whole batch.
+    /// The floats of all the gaps before a pixel. `pixel_number` counts through the whole batch.
     [[nodiscard]] RUNELINE_HOST_DEVICE constexpr Index before(Index pixel_number, Index sample_number) const {
         return pixel_number * pixel + sample_number * sample;
     }
     [[nodiscard]] constexpr bool any() const { return pixel != 0 || sample != 0; }
 };
 
-/// Outputs [first, first + count) of a convolution's weight, which `weight` holds. With groups, it is all of them.
-struct FilterPiece {
-    /// `first` is a multiple of this.
-    static constexpr Index alignment = 16;
-
-    const float* weight = nullptr;
-    Index first = 0;
-    Index count = 0;
+/// Where a kernel reports a value that is too large for fp16.
+struct OverflowReport {
+    /// In the device's memory. The first operation to overflow replaces its 0 by `mark`. Null if nothing is in fp16.
+    std::uint32_t* first = nullptr;
+    std::uint32_t mark = 0;
 };
 
-/// How a device wants a tensor cut into row bands: none smaller than `least_bytes`, and about `most_bands` at most.
-struct BandRule {
-    bool allowed = false;
-    std::size_t least_bytes = 0;
-    std::size_t most_bands = SIZE_MAX;
-};
-
+/// What a device's forward kernel is handed. The kernel must leave zeros in the output's padding.
 template <class Device>
 struct Forward : ForwardContext<Device> {
-    Tensor<const float, typename Device::Space> second_input;
-    /// Only a concatenation, and a convolution that is not depthwise, can have any.
+    /// All the inputs, of which `input` is the first. They hold floats unless the operation `reads_any_type`, or the
+    /// kernel's `Capabilities` name a `value_type`.
+    std::span<const AnyTensor> inputs;
+    /// The type of the elements that `output` points to.
+    DataType output_type = DataType::float32;
+    /// None unless the kernel's `Capabilities` allow them.
     Gaps output_gaps;
     /// The output's pixels before it was cut into parts or bands. A device that chooses its order of summation by size
     /// chooses by this, so that cutting changes no bit.
     Index uncut_pixels = 0;
     /// The parameters as `pack` left them.
     void* packed = nullptr;
-    /// Lasts until the backward pass. Null in inference.
+    /// Memory that lasts until the backward pass. Null in inference.
     void* saved = nullptr;
-    /// The values of an imported graph's `SizeTable`, on the host.
+    /// The values of the program's `SizeTable`, on the host.
     const Index* sizes = nullptr;
+    OverflowReport overflow = {};
 };
 
+/// What a device's backward kernel is handed. The kernel must leave zeros in the gradients' padding. A convolution or
+/// a recurrent layer that is frozen has null `parameter_gradients`, and such a convolution no data in its `input`.
 template <class Device>
 struct Backward : BackwardContext<Device> {
-    Tensor<float, typename Device::Space> second_input_gradient;
-    /// The backward pass may overwrite it.
+    /// The gradients of all the inputs, of which `input_gradient` is the first. One that is not needed has no data.
+    std::span<const AnyTensor> input_gradients;
+    /// All the inputs, of which `input` is the first. They have no data unless the operation `backward_reads_input`.
+    std::span<const AnyTensor> inputs;
+    /// The values of the program's `SizeTable`, on the host.
+    const Index* sizes = nullptr;
+    /// What the forward pass saved. The backward pass may overwrite it.
     void* saved = nullptr;
 };
 
-/// The sizes of one call of an operation.
-struct Geometry {
-    Shape input;
-    Shape output;
-    bool training = false;
-};
+}  // namespace ops
 
-/// In bytes. None may shrink as an extent grows, and `packed` depends on the channels alone.
-struct Requirements {
-    /// If not 0, `forward` reads the parameters only through the packed copy.
-    std::size_t packed = 0;
-    std::size_t saved = 0;
-    std::size_t forward_workspace = 0;
-    std::size_t backward_workspace = 0;
-};
+namespace detail {
 
-/// The base of every device, so that argument-dependent lookup finds its overloads in any order of includes.
-struct DeviceBase {};
+template <class Space, class T, class OldSpace>
+Tensor<T, Space> in_space(const Tensor<T, OldSpace>& tensor) {
+    return {tensor.data, tensor.shape, tensor.widths, tensor.host_widths};
+}
 
-/// A device is a copyable handle to a thread pool or a stream. Beside these members it overloads:
-///
-///     Requirements requirements(const Device&, const Descriptor&, const Geometry&)
-///     void pack(Device&, const Recurrence&, const Shape& input, std::span<float* const> parameters, void* packed)
-///     void pack_filters(Device&, const Convolution&, const Shape& input, const FilterPiece&, void* packed)
-///     void pack_bias(Device&, const Convolution&, const Shape& input, const float* bias_or_null, void* packed)
-///     void forward(const Descriptor&, const Forward<Device>&)
-///     void backward(const Descriptor&, const Backward<Device>&)
-///     void import_batch(Device&, const View<const float, Space>& nchw, const Tensor<float, Space>&)
-///     void clear_padding(Device&, const Tensor<float, Space>&)
-///     void copy_floats(Device&, float* target, const float* source, Index count)
-///     BandRule band_rule(const Device&)
-///
-/// Every tensor that these write has zeros in its padding afterwards.
-template <class Device>
-concept ComputeDevice = std::copy_constructible<Device> && requires(Device device, void* data, std::size_t bytes) {
-    typename Device::Space;
-    { device.memory() } -> std::same_as<MemorySource>;
-    device.upload(data, data, bytes);
-    device.download(data, data, bytes);
-    device.clear(data, bytes);
-    device.synchronize();
-    { device.space() } -> std::same_as<typename Device::Space>;
-};
+/// Each `rebind` gives the same call as another device type sees it.
+template <class To, class From>
+LayerContext<To> rebind(const LayerContext<From>& call, To* device) {
+    return {device,          in_space<typename To::Space>(call.input),
+            call.parameters, call.workspace,
+            call.training,   call.random,
+            call.all_reduce};
+}
+
+template <class To, class From>
+Forward<To> rebind(const Forward<From>& call, To* device) {
+    return {{rebind<To, From>(static_cast<const LayerContext<From>&>(call), device),
+             in_space<typename To::Space>(call.output)},
+            call.inputs,
+            call.output_type,
+            call.output_gaps,
+            call.uncut_pixels,
+            call.packed,
+            call.saved,
+            call.sizes,
+            call.overflow};
+}
+
+template <class To, class From>
+Backward<To> rebind(const Backward<From>& call, To* device) {
+    using Space = typename To::Space;
+    return {{rebind<To, From>(static_cast<const LayerContext<From>&>(call), device), in_space<Space>(call.output),
+             in_space<Space>(call.output_gradient), in_space<Space>(call.input_gradient), call.parameter_gradients},
+            call.input_gradients,
+            call.inputs,
+            call.sizes,
+            call.saved};
+}
+
+template <class To, class From>
+LossContext<To> rebind(const LossContext<From>& call, To* device) {
+    using Space = typename To::Space;
+    return {
+        device,        in_space<Space>(call.output), call.losses, in_space<Space>(call.gradient), call.gradient_scale,
+        call.workspace};
+}
 
 }  // namespace detail
 }  // namespace runeline

@@ -8,11 +8,13 @@
 
 namespace runeline {
 
+/// What the numbers in a frame of CTC scores are.
 enum class ScoreKind {
-    /// Each frame is normalised.
+    /// Unnormalised scores, to which the decoder applies a softmax.
     logits,
-    /// Taken as they are, which saves the work of normalising.
+    /// Normalised logarithms, which saves the work of a softmax.
     log_probabilities,
+    /// Numbers from 0 to 1.
     probabilities,
     /// Probabilities if the first frames are distributions. Else logits, which is right for log-probabilities too.
     automatic
@@ -43,14 +45,15 @@ inline void check_target(std::span<const Label> labels, Index item, Label blank,
     }
 }
 
-/// The loss of each item is minus the log-probability of its target, from logits. A target that does not fit its
-/// frames gives an infinite loss and a zero gradient. Devices overload `ctc_workspace_bytes` and `run_ctc_loss`.
+/// What a CTC loss compares logits with. The loss of each item is minus the log-probability of its target, from logits.
+/// A target that does not fit its frames gives an infinite loss and a zero gradient. Devices overload
+/// `ctc_workspace_bytes` and `run_ctc_loss`.
 struct CtcTargets {
-    /// On the host, one per item.
+    /// One target for each item, in the host's memory.
     std::span<const Labels> targets;
     Label blank = 0;
 
-    /// No targets stand for the longest that can fit.
+    /// The longest target that fits in `frames`. No targets stand for the longest that can.
     [[nodiscard]] Index longest_within(Index frames) const {
         Index longest = targets.empty() ? frames : 0;
         for (const Labels& target : targets) {

@@ -5,16 +5,19 @@
 #include <cmath>
 #include <limits>
 #include <span>
+#include <type_traits>
 #include <utility>
-#include <vector>
 
+#include "runeline/core/half.hpp"
 #include "runeline/core/view.hpp"
 #include "runeline/ops/ctc.hpp"
+#include "runeline/ops/detail/hypothesis_list.hpp"
 #include "runeline/ops/hypotheses.hpp"
 #include "runeline/ops/scorer.hpp"
 
 namespace runeline {
 
+/// The widest beam on the CPU.
 inline constexpr int max_beam = 4096;
 
 /// Lossy shortcuts for a beam search. All are off by default.
@@ -27,14 +30,16 @@ struct Pruning {
     double margin = std::numeric_limits<double>::infinity();
 };
 
+/// The settings of a `Decoder` or a `DecoderStream`.
 struct DecoderOptions {
     /// The prefixes kept from frame to frame, up to `max_beam`. 0 is greedy decoding: the best class of each frame.
     int beam = 0;
     /// The most hypotheses per item; at most `beam`, and 1 for greedy decoding.
     int n_best = 1;
+    /// The class of the CTC blank.
     Label blank = 0;
     ScoreKind input = ScoreKind::automatic;
-    /// Also finds each token's frames and confidence.
+    /// Whether each token's frames and confidence are found too.
     bool timings = false;
     Pruning pruning = {};
 };
@@ -54,7 +59,7 @@ RUNELINE_HOST_DEVICE inline double least_weight_of(const Pruning& pruning, doubl
     return pruning.token_cutoff < best ? pruning.token_cutoff / best : 1;
 }
 
-/// Each device specialises it, with a constructor from the device and the options, and
+/// A device's CTC search. Each device specialises it, with a constructor from the device and the options, and
 ///
 ///     void decode(DecoderOptions&, const Scorer&, Ragged<const T, Space>&, std::span<ItemResults>)
 ///
@@ -64,20 +69,7 @@ RUNELINE_HOST_DEVICE inline double least_weight_of(const Pruning& pruning, doubl
 template <class Device, class Scorer>
 class DecodeEngine;
 
-inline DecoderOptions checked_options(const DecoderOptions& options) {
-    require(options.beam >= 0 && options.beam <= max_beam, "the beam must be from 1 to ", max_beam,
-            ", or 0 for greedy decoding; got ", options.beam);
-    require(options.n_best >= 1, "n-best must be at least 1, got ", options.n_best);
-    require(options.n_best <= (std::max)(options.beam, 1), "a list of the ", options.n_best,
-            " best needs a beam of at least ", options.n_best, ", got ", options.beam);
-    const Pruning& pruning = options.pruning;
-    require(pruning.token_cutoff >= 0 && pruning.token_cutoff <= 1, "the token cut-off is a probability, got ",
-            pruning.token_cutoff);
-    require(pruning.blank_skip >= 0.5 && pruning.blank_skip <= 1,
-            "the blank skip is a probability of at least 0.5, got ", pruning.blank_skip);
-    require(pruning.margin >= 0, "the margin is a distance below the best score, so it cannot be ", pruning.margin);
-    return options;
-}
+DecoderOptions checked_options(const DecoderOptions& options);
 
 /// Where a constraint may drop hypotheses, or several may spell one text, a search hands over its whole beam, and the
 /// list is cut afterwards.
@@ -96,17 +88,9 @@ void check_beam_for(const Scorer& scorer, const DecoderOptions& options) {
             "a scorer needs a beam, since greedy decoding has no choices to weigh; try 32");
 }
 
-inline void check_alphabet_blank(const Alphabet& alphabet, const DecoderOptions& options) {
-    require(alphabet.blank() == options.blank, "the alphabet has its blank at ", alphabet.blank(),
-            ", but the decoder's blank is ", options.blank);
-}
+void check_alphabet_blank(const Alphabet& alphabet, const DecoderOptions& options);
 
-inline void check_alphabet_size(const Alphabet* alphabet, Index class_count) {
-    if (alphabet != nullptr) {
-        require(alphabet->classes() == class_count, "the alphabet has ", alphabet->classes(),
-                " classes, but the scores have ", class_count);
-    }
-}
+void check_alphabet_size(const Alphabet* alphabet, Index class_count);
 
 /// Items without frames take no room in a file, but each gets a result.
 inline constexpr Index max_items = Index{1} << 22U;
@@ -123,22 +107,22 @@ View<T, Space> with_classes_last(const View<T, Space>& scores, Index class_count
     if (last < 1 || scores.extent(last) == class_count || scores.extent(last - 1) != class_count) {
         return scores;
     }
-    Extents extents = scores.extents();
-    Extents strides = scores.strides();
-    std::swap(extents[last], extents[last - 1]);
-    std::swap(strides[last], strides[last - 1]);
-    return {scores.data(), extents, strides, scores.space()};
+    return transposed(scores, last - 1, last);
 }
 
 /// The scores as [N, T, classes], after checking their extents, lengths and blank.
 template <class T, class Space>
 Ragged<T, Space> checked_scores(Ragged<T, Space> scores, Label blank) {
+    using Score = std::remove_const_t<T>;
+    static_assert(std::is_same_v<Score, float> || std::is_same_v<Score, Half> || std::is_same_v<Score, BFloat16>,
+                  "CTC scores must be float, Half or BFloat16");
     const View<T, Space> view = scores.values;
     if (view.rank() == 2) {
         scores.values = {
             view.data(), {1, view.extent(0), view.extent(1)}, {0, view.stride(0), view.stride(1)}, view.space()};
     } else if (view.rank() != 3) {
-        refuse("scores must be [frames, classes] or [items, frames, classes], got ", extents_text(view.extents()));
+        throw_invalid("scores must be [frames, classes] or [items, frames, classes], got ",
+                      extents_text(view.extents()));
     }
     const Extents& extents = scores.values.extents();
     require(extents[0] <= max_items, "a batch has at most ", max_items, " items, got ", extents[0]);
@@ -178,21 +162,11 @@ inline const char* fault_of(float score, ScoreKind kind) {
 }
 
 /// Throws if a frame holds a score that its kind rules out, or leaves no class possible. A stream's item is -1.
-inline void check_frame(std::span<const float> scores, ScoreKind kind, Index item, Index frame) {
-    const auto place = [&] { return item < 0 ? message("frame ", frame) : message("item ", item, ", frame ", frame); };
-    bool any_possible = false;
-    for (std::size_t label = 0; label < scores.size(); ++label) {
-        if (const char* fault = fault_of(scores[label], kind)) {
-            refuse(place(), ", class ", label, ": the score is ",
-                   std::isnan(scores[label]) ? "NaN" : message(scores[label]), ": ", fault);
-        }
-        any_possible =
-            any_possible || (kind == ScoreKind::probabilities ? scores[label] > 0 : std::isfinite(scores[label]));
-    }
-    if (!any_possible) {
-        refuse(place(), ": every class has a probability of 0; if the frame is padding, pass the items' lengths");
-    }
-}
+void check_frame(std::span<const float> scores, ScoreKind kind, Index item, Index frame);
 
 }  // namespace detail
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/ops/detail/decoding.ipp"
+#endif

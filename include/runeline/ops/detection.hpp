@@ -7,13 +7,14 @@
 #include <span>
 #include <vector>
 
-#include "runeline/ops/line_scaling.hpp"
+#include "runeline/ops/detail/line_scaling.hpp"
 
 namespace runeline {
 
-/// The edges are in the picture's pixels, from its top left corner, and may lie outside it.
+/// A labelled box in a picture. The edges are in the picture's pixels, from its top left corner, and may lie outside
+/// it.
 struct Detection {
-    /// From 1; class 0 is the background.
+    /// The object's class, from 1; class 0 is the background.
     int label = 0;
     float score = 0;
     float left = 0;
@@ -21,7 +22,7 @@ struct Detection {
     float right = 0;
     float bottom = 0;
 
-    /// Rounded outwards to whole pixels.
+    /// The box, rounded outwards to whole pixels.
     [[nodiscard]] Box box() const {
         const auto whole = [](float edge) { return static_cast<Index>(std::fmin(std::fmax(edge, -1e9F), 1e9F)); };
         const Index x = whole(std::floor(left));
@@ -36,7 +37,7 @@ struct Selection {
     float threshold = 0.25F;
     /// The best of each class that go on.
     int per_class = 100;
-    /// One whose intersection over union with a better one of its class is larger is dropped.
+    /// A candidate whose intersection over union with a better one of its class is larger is dropped.
     float overlap = 0.45F;
     /// The best of all classes that are returned.
     int most = 100;

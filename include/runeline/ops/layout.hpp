@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "runeline/ops/rules.hpp"
+#include "runeline/ops/elementwise.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
 /// Turns an image's columns into frames, or the whole image into a vector. Features come in PyTorch's order, with
 /// the channel slowest.
@@ -22,15 +22,17 @@ struct Unfolding {
     }
 };
 
-RUNELINE_COLD inline void check(const Unfolding& unfolding, const ValueType& input, const ValueType& /*second_input*/) {
-    require(input.kind == Kind::image, unfolding.keeps_columns ? "Columns" : "Flatten", " needs an image, got ",
-            kind_text(input.kind));
+RUNELINE_COLD inline void check(const Unfolding& unfolding, InputTypes inputs) {
+    const ValueType& input = inputs[0];
+    require(input.kind == Kind::image && !input.strided, unfolding.keeps_columns ? "Columns" : "Flatten",
+            " needs an image, got ", kind_text(input.kind));
     require(unfolding.keeps_columns || input.fixed_width,
             "Flatten needs a fixed width; give one in Input::image(channels, height, width)");
     require_extent("the number of features", input.shape.c * input.shape.h);
 }
 
-inline Shape output_shape(const Unfolding& unfolding, const Shape& input, const Shape& /*second_input*/) {
+inline Shape output_shape(const Unfolding& unfolding, const InputShapes& inputs) {
+    const Shape& input = inputs[0];
     if (unfolding.keeps_columns) {
         return {input.n, input.c * input.h, 1, input.w};
     }
@@ -57,37 +59,48 @@ struct PixelFlattening {
     void fields(Visitor&& /*visit*/) {}
 };
 
-inline void check(const PixelFlattening& /*flattening*/, const ValueType& input, const ValueType& second_input) {
-    check(Unfolding{false}, input, second_input);
+inline void check(const PixelFlattening& /*flattening*/, InputTypes inputs) {
+    check(Unfolding{false}, inputs);
 }
 
-inline Shape output_shape(const PixelFlattening& /*flattening*/, const Shape& input, const Shape& second_input) {
-    return output_shape(Unfolding{false}, input, second_input);
+inline Shape output_shape(const PixelFlattening& /*flattening*/, const InputShapes& inputs) {
+    return output_shape(Unfolding{false}, inputs);
 }
 
 inline Kind output_kind(const PixelFlattening& /*flattening*/, Kind /*input*/) {
     return Kind::vector;
 }
 
-/// Along the channels. An input with no data has been written into the output by the layer that made it.
+/// Joins any number of inputs along the channels. An input with no data has been written into the output by the layer
+/// that made it.
 struct Concatenation {
     static constexpr std::string_view type = "concatenate";
 
-    static constexpr Traits traits() { return {2, false, false, false}; }
+    static constexpr Traits traits() { return {Traits::variadic}; }
 
     template <class Visitor>
     void fields(Visitor&& /*visit*/) {}
 };
 
-RUNELINE_COLD inline void check(const Concatenation& /*concatenation*/, const ValueType& input,
-                                const ValueType& second_input) {
-    require(input.kind == second_input.kind && input.shape.h == second_input.shape.h, "cannot join ",
-            kind_text(input.kind), " of height ", input.shape.h, " to ", kind_text(second_input.kind), " of height ",
-            second_input.shape.h);
+RUNELINE_COLD inline void check(const Concatenation& /*concatenation*/, InputTypes inputs) {
+    const ValueType& first = inputs[0];
+    for (const ValueType& input : inputs) {
+        require(first.strided || input.strided || (input.kind == first.kind && input.shape.h == first.shape.h),
+                "cannot join ", kind_text(first.kind), " of height ", first.shape.h, " to ", kind_text(input.kind),
+                " of height ", input.shape.h);
+    }
 }
 
-inline Shape output_shape(const Concatenation& /*concatenation*/, const Shape& input, const Shape& second_input) {
-    return {input.n, input.c + second_input.c, input.h, input.w};
+inline void check_shapes(const Concatenation& /*concatenation*/, const InputShapes& inputs) {
+    check_equal_pixels(inputs);
 }
 
-}  // namespace runeline::detail
+inline Shape output_shape(const Concatenation& /*concatenation*/, const InputShapes& inputs) {
+    Shape joined = inputs[0];
+    for (const Shape& input : inputs.shapes.subspan(1)) {
+        joined.c += input.c;
+    }
+    return joined;
+}
+
+}  // namespace runeline::ops

@@ -1,13 +1,12 @@
-// Batch normalisation.
+// Batch, layer and group normalisation.
 #pragma once
 
-#include "runeline/memory/carver.hpp"
 #include "runeline/ops/elementwise.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
-/// Per channel, over the pixels that are not padding. A training batch with a single such pixel has no variance, so
-/// it is normalised by the running statistics and leaves them alone.
+/// Batch normalisation: per channel, over the pixels that are not padding. A training batch with a single such pixel
+/// has no variance, so it is normalised by the running statistics and leaves them alone.
 struct Normalization {
     static constexpr std::string_view type = "batch_norm";
 
@@ -19,7 +18,7 @@ struct Normalization {
 
     float epsilon = 1e-5F;
     float momentum = 0.1F;
-    /// Set by fusion, for inference only.
+    /// The activation that fusion has moved here, for a kernel whose `Capabilities` allow one.
     Activation epilogue;
     /// Training too normalises by the running statistics, and leaves them alone.
     bool frozen = false;
@@ -33,19 +32,7 @@ struct Normalization {
     }
 };
 
-/// The statistics that a training step normalised by.
-struct SavedStatistics {
-    SavedStatistics(Carver& carver, Index channels)
-        : mean(carver.take(channels)), inverse_deviation(carver.take(channels)), pixels(carver.take<double>(1)) {}
-
-    float* mean;
-    float* inverse_deviation;
-    /// Over all processes. Below 2, the statistics are the running ones.
-    double* pixels;
-};
-
-RUNELINE_COLD inline void check(const Normalization& normalization, const ValueType& /*input*/,
-                                const ValueType& /*second_input*/) {
+RUNELINE_COLD inline void check(const Normalization& normalization, InputTypes /*inputs*/) {
     require(normalization.epsilon > 0, "epsilon must be positive, got ", normalization.epsilon);
     require(normalization.momentum >= 0 && normalization.momentum <= 1, "the momentum must be from 0 to 1, got ",
             normalization.momentum);
@@ -59,4 +46,52 @@ RUNELINE_COLD inline std::vector<ParameterSpec> parameters_of(const Normalizatio
             {"running_var", {input.c}, 1, 1, false}};
 }
 
-}  // namespace runeline::detail
+/// Brings each pixel's channels to a mean of 0 and a variance of 1, then applies a weight and a bias for each channel.
+struct LayerNormalization {
+    static constexpr std::string_view type = "layer_norm";
+
+    float epsilon = 1e-5F;
+
+    static constexpr Traits traits() { return {.in_place = true, .backward_reads_input = true}; }
+
+    template <class Visitor>
+    void fields(Visitor&& visit) {
+        visit("epsilon", epsilon);
+    }
+};
+
+RUNELINE_COLD inline std::vector<ParameterSpec> parameters_of(const LayerNormalization& /*normalization*/,
+                                                              const Shape& input) {
+    return {{"weight", {input.c}, 1, 1}, {"bias", {input.c}, 0, 0}};
+}
+
+/// Brings each group of a sample's channels, over all its pixels, to a mean of 0 and a variance of 1. A weight and a
+/// bias for each channel follow.
+struct GroupNormalization {
+    static constexpr std::string_view type = "group_norm";
+
+    Index groups = 1;
+    float epsilon = 1e-5F;
+
+    static constexpr Traits traits() { return {.backward_reads_input = true}; }
+
+    template <class Visitor>
+    void fields(Visitor&& visit) {
+        visit("groups", groups);
+        visit("epsilon", epsilon);
+    }
+};
+
+RUNELINE_COLD inline void check(const GroupNormalization& normalization, InputTypes inputs) {
+    require_extent("the number of groups", normalization.groups);
+    require(inputs[0].shape.c % normalization.groups == 0, normalization.groups, " groups do not divide ",
+            inputs[0].shape.c, " channels");
+    require(normalization.epsilon > 0, "epsilon must be positive, got ", normalization.epsilon);
+}
+
+RUNELINE_COLD inline std::vector<ParameterSpec> parameters_of(const GroupNormalization& /*normalization*/,
+                                                              const Shape& input) {
+    return parameters_of(LayerNormalization{}, input);
+}
+
+}  // namespace runeline::ops

@@ -1,37 +1,41 @@
 // One update of the weights, as a device sees it.
 #pragma once
 
-#include "runeline/core/index.hpp"
+#include "runeline/ops/rules.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
-/// The flat arrays of a trainer, in the device's memory.
-struct OptimizerArrays {
+/// What a device's `write_norm(device, norm)` takes. Every pointer is into the device's memory.
+struct GradientNorm {
     static constexpr Index max_partial_sums = 256;
 
+    const float* gradients = nullptr;
+    Index count = 0;
+    /// Receives the gradients' Euclidean norm.
+    float* result = nullptr;
+    /// Scratch memory for `max_partial_sums` numbers.
+    double* partial_sums = nullptr;
+};
+
+/// The flat arrays that a device's `apply_update(device, update, arrays)` sweeps, in its memory.
+struct OptimizerArrays {
     float* values = nullptr;
     const float* gradients = nullptr;
     /// The optimiser's slots, one after another, each of `count` floats.
     float* state = nullptr;
+    /// A multiple of 16.
     Index count = 0;
-    /// The gradients' Euclidean norm, which a device's `write_norm` sets.
-    float* gradient_norm = nullptr;
-    /// Scratch for `write_norm`.
-    double* partial_sums = nullptr;
-    /// 0 for no clipping.
-    float max_gradient_norm = 0;
+    /// What the gradients are multiplied by first.
+    float clipping = 1;
 };
 
-/// What the gradients are multiplied by before the update.
-RUNELINE_HOST_DEVICE constexpr float clipping_factor(float norm, float max_norm) {
-    return max_norm > 0 && norm > max_norm ? max_norm / norm : 1;
-}
-
+/// The built-in optimisers.
 enum class UpdateRule { adamw, sgd, adadelta };
 
+/// The settings of one update by a built-in optimiser.
 struct Update {
     UpdateRule rule = UpdateRule::adamw;
-    /// Of the first slot and the second: AdamW's betas, SGD's momentum, and Adadelta's rho twice.
+    /// The decays of the first slot and the second: AdamW's betas, SGD's momentum, and Adadelta's rho twice.
     float first_decay = 0;
     float second_decay = 0;
     float epsilon = 0;
@@ -43,4 +47,4 @@ struct Update {
     float second_correction = 1;
 };
 
-}  // namespace runeline::detail
+}  // namespace runeline::ops

@@ -5,9 +5,9 @@
 
 #include "runeline/ops/window.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
-/// Of equal maxima, the first in row-major order takes the gradient.
+/// The maximum or the average of each window. Of equal maxima, the first in row-major order takes the gradient.
 struct Pooling {
     static constexpr std::string_view type = "pooling";
 
@@ -19,6 +19,13 @@ struct Pooling {
     bool counts_padding = true;
 
     [[nodiscard]] constexpr Traits traits() const { return {1, false, !average, false}; }
+
+    /// Whether a convolution can apply it with little work done twice: the windows are small, share no rows, and
+    /// average no padding, which would thin out the bias.
+    [[nodiscard]] constexpr bool is_fusable() const {
+        const bool pads = rows.pad_before + rows.pad_after + columns.pad_before + columns.pad_after > 0;
+        return rows.size <= 4 && columns.size <= 4 && rows.size <= rows.stride && !(average && counts_padding && pads);
+    }
 
     template <class Visitor>
     void fields(Visitor&& visit) {
@@ -37,6 +44,7 @@ struct PoolRange {
     Index divisor = 0;
 };
 
+/// The range of position `output` on an axis of `inputs` positions.
 RUNELINE_HOST_DEVICE constexpr PoolRange pool_range(const Window& window, Index output, Index inputs,
                                                     bool counts_padding) {
     const Index start = window.source(output, 0);
@@ -47,8 +55,9 @@ RUNELINE_HOST_DEVICE constexpr PoolRange pool_range(const Window& window, Index 
     return {begin, end, counts_padding ? padded_end - start : end - begin};
 }
 
-RUNELINE_COLD inline void check(const Pooling& pooling, const ValueType& input, const ValueType& /*second_input*/) {
-    require(input.kind == Kind::image, "a pool needs an image, got ", kind_text(input.kind));
+RUNELINE_COLD inline void check(const Pooling& pooling, InputTypes inputs) {
+    const ValueType& input = inputs[0];
+    require(input.is(Kind::image), "a pool needs an image, got ", kind_text(input.kind));
     for (const Window& window : {pooling.rows, pooling.columns}) {
         window.check();
         require(window.dilation == 1, "a pool has no dilation");
@@ -57,9 +66,10 @@ RUNELINE_COLD inline void check(const Pooling& pooling, const ValueType& input, 
     }
 }
 
-inline Shape output_shape(const Pooling& pooling, const Shape& input, const Shape& /*second_input*/) {
+inline Shape output_shape(const Pooling& pooling, const InputShapes& inputs) {
+    const Shape& input = inputs[0];
     return {input.n, input.c, pooling.rows.outputs(input.h, pooling.rounds_up),
             pooling.columns.outputs(input.w, pooling.rounds_up)};
 }
 
-}  // namespace runeline::detail
+}  // namespace runeline::ops

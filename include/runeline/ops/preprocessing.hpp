@@ -9,6 +9,7 @@
 
 namespace runeline {
 
+/// The filter that scales a line to the network's height.
 enum class Scaling {
     /// Averages when it shrinks, so that thin strokes survive.
     smooth,
@@ -21,9 +22,11 @@ class PerChannel {
 public:
     // NOLINTNEXTLINE(google-explicit-constructor)
     constexpr PerChannel(float all) : PerChannel(all, all, all) {}
+    /// One number for each of three channels.
     constexpr PerChannel(float first, float second, float third) : first_(first), second_(second), third_(third) {}
 
     // Not an array: indexing one would put a kernel's arguments into local memory.
+    /// The number for channel 0, 1 or 2.
     RUNELINE_HOST_DEVICE float operator[](Index channel) const {
         return channel == 0 ? first_ : (channel == 1 ? second_ : third_);
     }
@@ -36,7 +39,8 @@ private:
     float third_;
 };
 
-/// A line is scaled to `height` with its proportions kept. Each value v in [0, 1] then becomes (v - mean) / deviation.
+/// How the picture of a line becomes a network's input. A line is scaled to `height` with its proportions kept. Each
+/// value v in [0, 1] then becomes (v - mean) / deviation.
 struct Preprocessing {
     Index height = 32;
     /// The channels that the network takes.
@@ -82,31 +86,9 @@ inline bool is_uniform(const PerChannel& values) {
     return values == PerChannel(values[0]);
 }
 
-inline void check_levels(const Preprocessing& preprocessing) {
-    for (Index channel = 0; channel < channels_of(preprocessing.format); ++channel) {
-        const float deviation = preprocessing.deviation[channel];
-        require(deviation > 0, "the deviation must be positive, got ", deviation);
-    }
-    require(preprocessing.format != PixelFormat::grey ||
-                (is_uniform(preprocessing.mean) && is_uniform(preprocessing.deviation)),
-            "a grey input has one mean and one deviation, and three are given");
-}
+void check_levels(const Preprocessing& preprocessing);
 
-inline void check_preprocessing(const Preprocessing& preprocessing) {
-    require(preprocessing.height >= 1 && preprocessing.height <= 1024, "the line height must be from 1 to 1024, got ",
-            preprocessing.height);
-    require(preprocessing.min_width >= 1 && preprocessing.min_width <= max_line_width,
-            "the least line width must be from 1 to ", max_line_width, ", got ", preprocessing.min_width);
-    require(preprocessing.pad_width >= 0 && preprocessing.pad_width <= max_line_width,
-            "the padded line width must be from 0 to ", max_line_width, ", got ", preprocessing.pad_width);
-    require(preprocessing.pad_step >= 1 && preprocessing.pad_step <= 1024,
-            "the padding's step must be from 1 to 1024, got ", preprocessing.pad_step);
-    const Index least = (std::max)(preprocessing.min_width, preprocessing.pad_width);
-    require(
-        preprocessing.max_width == 0 || (preprocessing.max_width >= least && preprocessing.max_width <= max_line_width),
-        "the greatest line width must be from ", least, " to ", max_line_width, ", got ", preprocessing.max_width);
-    check_levels(preprocessing);
-}
+void check_preprocessing(const Preprocessing& preprocessing);
 
 }  // namespace detail
 
@@ -119,9 +101,9 @@ Index scaled_width(const std::type_identity_t<PitchedImage<Space>>& image, const
     Index width = preprocessing.scaling == Scaling::paddle ? detail::divide_up(stretched, image.height)
                                                            : (2 * stretched + image.height) / (2 * image.height);
     width = preprocessing.max_width == 0 ? width : (std::min)(width, preprocessing.max_width);
-    detail::require(width <= max_line_width, "a line of ", image.width, "x", image.height, " pixels is ", width,
-                    " columns wide at height ", preprocessing.height, ", and the limit is ", max_line_width,
-                    "; cut it into shorter lines");
+    require(width <= max_line_width, "a line of ", image.width, "x", image.height, " pixels is ", width,
+            " columns wide at height ", preprocessing.height, ", and the limit is ", max_line_width,
+            "; cut it into shorter lines");
     return (std::max)(width, preprocessing.min_width);
 }
 
@@ -135,3 +117,7 @@ struct LineFormat {
 };
 
 }  // namespace runeline
+
+#ifndef RUNELINE_COMPILED
+#include "runeline/ops/detail/preprocessing.ipp"
+#endif

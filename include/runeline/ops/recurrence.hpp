@@ -6,16 +6,17 @@
 
 #include "runeline/ops/rules.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
+/// The kinds of recurrent cell.
 enum class Cell { lstm, gru };
 
 constexpr std::array<std::string_view, 2> names_of(Cell /*cell*/) {
     return {"lstm", "gru"};
 }
 
-/// PyTorch's equations and gate order (i, f, g, o and r, z, n), from a zero state. The reverse direction starts at
-/// each sample's own last frame, and its outputs follow the forward ones in the channels.
+/// A recurrent layer with PyTorch's equations and gate order (i, f, g, o and r, z, n), from a zero state. The reverse
+/// direction starts at each sample's own last frame, and its outputs follow the forward ones in the channels.
 struct Recurrence {
     static constexpr std::string_view type = "recurrent";
 
@@ -25,6 +26,8 @@ struct Recurrence {
     Cell cell = Cell::lstm;
     Index hidden = 1;
     bool bidirectional = false;
+    /// The type to which the operands of its products are rounded, which the precision pass sets. Sums are floats.
+    DataType operand_type = DataType::float32;
 
     static constexpr Traits traits() { return {1, false, true, true}; }
 
@@ -36,7 +39,7 @@ struct Recurrence {
     }
 
     static constexpr std::size_t position(Index direction, Parameter parameter) {
-        return to_size(direction) * parameters_per_direction + parameter;
+        return detail::to_size(direction) * parameters_per_direction + parameter;
     }
 
     template <class Visitor>
@@ -47,14 +50,19 @@ struct Recurrence {
     }
 };
 
-RUNELINE_COLD inline void check(const Recurrence& recurrence, const ValueType& input,
-                                const ValueType& /*second_input*/) {
+RUNELINE_COLD inline void check(const Recurrence& recurrence, InputTypes inputs) {
+    const ValueType& input = inputs[0];
     require_extent("the hidden size", recurrence.hidden);
-    require(input.kind == Kind::sequence, "an Lstm or Gru needs a sequence, got ", kind_text(input.kind),
+    require(input.is(Kind::sequence), "an Lstm or Gru needs a sequence, got ", kind_text(input.kind),
             input.kind == Kind::image ? "; put Columns before it" : "");
 }
 
-inline Shape output_shape(const Recurrence& recurrence, const Shape& input, const Shape& /*second_input*/) {
+inline void check_shapes(const Recurrence& /*recurrence*/, const InputShapes& inputs) {
+    require(inputs[0].h == 1, "a sequence has a height of 1, got ", inputs[0].h);
+}
+
+inline Shape output_shape(const Recurrence& recurrence, const InputShapes& inputs) {
+    const Shape& input = inputs[0];
     return {input.n, recurrence.directions() * recurrence.hidden, 1, input.w};
 }
 
@@ -77,4 +85,4 @@ RUNELINE_COLD inline std::vector<ParameterSpec> parameters_of(const Recurrence& 
     return parameters;
 }
 
-}  // namespace runeline::detail
+}  // namespace runeline::ops

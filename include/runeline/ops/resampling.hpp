@@ -3,49 +3,57 @@
 
 #include <cmath>
 
-#include "runeline/core/index.hpp"
+#include "runeline/ops/rules.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
-/// The value is first + fraction * (second - first). A `first` of -1 stands for the fill.
+/// The two positions that an output blends. Its value is first + fraction * (second - first). A `first` of -1 stands
+/// for the fill.
 struct SourcePair {
     Index first = 0;
     Index second = 0;
     float fraction = 0;
 };
 
+/// How one axis is resized, padded or gathered.
 struct Resampling {
-    /// The first five resize.
+    /// The first five resize, the next four pad.
     enum class Method { linear, round_down, round_up, floor, ceiling, fill, edge, reflect, wrap, gather };
     /// ONNX's coordinate transformations.
     enum class Grid { half_pixel, half_pixel_symmetric, pytorch_half_pixel, align_corners, asymmetric };
 
     Method method = Method::fill;
     Grid grid = Grid::half_pixel;
-    /// 0 for outputs over inputs.
+    /// The factor of a resize; 0 stands for outputs over inputs.
     float scale = 0;
-    float fill = 0;
-    /// Of padding, which cuts if it is negative.
-    Index before = 0;
+    /// The padding before the axis, which cuts if it is negative.
+    std::int32_t before = 0;
     /// With `fill`, the inputs stand this far apart.
     Index spread = 1;
 
-    /// `indices` are those of `gather`.
-    [[nodiscard]] RUNELINE_HOST_DEVICE SourcePair sources(Index output, Index outputs, Index inputs,
-                                                          const float* indices) const {
+    template <class Visitor>
+    void fields(Visitor&& visit) {
+        visit("method", method);
+        visit("grid", grid);
+        visit("scale", scale);
+        visit("before", before);
+        visit("spread", spread);
+    }
+
+    /// The sources of position `output`. For a gather, `output` is the index that it gathers.
+    [[nodiscard]] RUNELINE_HOST_DEVICE SourcePair sources(Index output, Index outputs, Index inputs) const {
         if (method > Method::ceiling) {
-            const Index source = method == Method::gather ? static_cast<Index>(indices[output]) : output - before;
-            const Index inside = folded(source, inputs);
+            const Index inside = folded(output - before, inputs);
             return {inside, inside, 0};
         }
         const double last = static_cast<double>(inputs - 1);
-        const double place = lesser(greater(position(output, outputs, inputs), 0.0), last);
+        const double place = detail::lesser(detail::greater(position(output, outputs, inputs), 0.0), last);
         const auto below = static_cast<Index>(place);
         const auto fraction = static_cast<float>(place - static_cast<double>(below));
         if (method == Method::linear) {
-            return {below, lesser(below + 1, inputs - 1), fraction};
+            return {below, detail::lesser(below + 1, inputs - 1), fraction};
         }
-        const Index nearest = lesser(below + (takes_next(fraction) ? 1 : 0), inputs - 1);
+        const Index nearest = detail::lesser(below + (takes_next(fraction) ? 1 : 0), inputs - 1);
         return {nearest, nearest, 0};
     }
 
@@ -82,18 +90,20 @@ private:
             return source >= 0 && source % spread == 0 && source / spread < inputs ? source / spread : -1;
         }
         if (method == Method::edge) {
-            return lesser(greater<Index>(source, 0), inputs - 1);
+            return detail::lesser(detail::greater<Index>(source, 0), inputs - 1);
         }
-        const Index period = method == Method::reflect ? greater<Index>(2 * inputs - 2, 1) : inputs;
+        const Index period = method == Method::reflect ? detail::greater<Index>(2 * inputs - 2, 1) : inputs;
         const Index phase = (source % period + period) % period;
         return phase < inputs ? phase : period - phase;
     }
 };
 
-/// `line` is the axis's first input, and `stride` the floats from one to the next.
-RUNELINE_HOST_DEVICE inline float blend(const SourcePair& pair, const float* line, Index stride, float fill) {
-    const float first = pair.first < 0 ? fill : line[pair.first * stride];
-    return pair.fraction == 0 ? first : first + pair.fraction * (line[pair.second * stride] - first);
+constexpr std::array<std::string_view, 10> names_of(Resampling::Method /*method*/) {
+    return {"linear", "round_down", "round_up", "floor", "ceiling", "fill", "edge", "reflect", "wrap", "gather"};
 }
 
-}  // namespace runeline::detail
+constexpr std::array<std::string_view, 5> names_of(Resampling::Grid /*grid*/) {
+    return {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"};
+}
+
+}  // namespace runeline::ops

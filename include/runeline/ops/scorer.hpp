@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "runeline/text/alphabet.hpp"
-#include "runeline/text/automaton.hpp"
+#include "runeline/text/detail/automaton.hpp"
 
 namespace runeline {
 
@@ -24,7 +24,8 @@ namespace runeline {
 ///     std::optional<double> min_match()      with a value, the scorer is a constraint; see `Hypotheses`
 ///     bool for_each_allowed(const State&, visit)    calls `visit(Label)` once for each label that may be allowed,
 ///                                                   or returns false without any call
-///     bool reviews_matches()                 true if a constraint wants `keeps` to be asked of the last beam
+///     std::span<const Label> possible_labels()      all that any state may allow, ascending, or none if it is not
+///     known bool reviews_matches()                 true if a constraint wants `keeps` to be asked of the last beam
 ///     bool keeps(labels, unconstrained labels)      false drops a match
 ///     bool empty()                           true if it adds nothing at present
 ///     const Alphabet* alphabet()             lets the decoder add up the spellings of one text; it may be null
@@ -40,10 +41,10 @@ concept CtcScorer = std::is_trivially_copyable_v<typename Candidate::State> &&
     { scorer.finish(state) } -> std::convertible_to<double>;
 };
 
-/// A larger step counts as this.
+/// The most that a scorer can add for one label. A larger step counts as this.
 inline constexpr double max_step_score = 300;
 
-/// The search is compiled without any scoring.
+/// The `CtcScorer` that adds nothing, for which the search is compiled without any scoring.
 struct NoScorer {
     struct State {};
 
@@ -71,6 +72,15 @@ std::optional<double> min_match_of(const Scorer& scorer) {
         return scorer.min_match();
     } else {
         return std::nullopt;
+    }
+}
+
+template <class Scorer>
+std::span<const Label> possible_labels_of(const Scorer& scorer) {
+    if constexpr (requires { scorer.possible_labels(); }) {
+        return scorer.possible_labels();
+    } else {
+        return {};
     }
 }
 

@@ -1,16 +1,16 @@
-// The extents, strides and offsets of an imported graph, as formulas of its input's shape.
+// Extents, strides and offsets as formulas of the shapes of a program's inputs.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "runeline/core/shape.hpp"
-#include "runeline/core/view.hpp"
+#include "runeline/ops/rules.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
 /// An index into `SizeTable::terms`.
 using SizeId = std::uint32_t;
@@ -18,9 +18,14 @@ using SizeId = std::uint32_t;
 /// Arithmetic on sizes stops here, so that it cannot overflow. No tensor is nearly as large.
 inline constexpr Index max_size = Index{1} << 60U;
 
+/// What a `SizeTerm` computes.
 enum class SizeOperator { constant, input, sum, product, quotient, least, greatest };
 
-/// A quotient rounds down, and is 0 for a divisor of 0.
+constexpr std::array<std::string_view, 7> names_of(SizeOperator /*chosen*/) {
+    return {"constant", "input", "sum", "product", "quotient", "least", "greatest"};
+}
+
+/// Applies an operator of two sizes, saturating at `max_size`. A quotient rounds down, and is 0 for a divisor of 0.
 inline Index combine_sizes(SizeOperator chosen, Index left, Index right) {
     if (chosen == SizeOperator::sum) {
         return std::clamp(left + right, -max_size, max_size);
@@ -35,50 +40,46 @@ inline Index combine_sizes(SizeOperator chosen, Index left, Index right) {
     return chosen == SizeOperator::least ? (std::min)(left, right) : (std::max)(left, right);
 }
 
+/// A constant, `left`; the extent `left` (n, c, h or w) of the program's input `right`; or two earlier terms combined.
 struct SizeTerm {
     SizeOperator chosen = SizeOperator::constant;
-    /// The constant; the input's axis among n, c, h and w; or an earlier term.
     Index left = 0;
     Index right = 0;
 
-    [[nodiscard]] Index evaluate(const Shape& input, const std::vector<Index>& earlier) const {
+    [[nodiscard]] Index evaluate(std::span<const Shape> inputs, const std::vector<Index>& earlier) const {
         if (chosen == SizeOperator::input) {
-            return std::array{input.n, input.c, input.h, input.w}[to_size(left)];
+            const Shape& input = inputs[detail::to_size(right)];
+            return std::array<Index, 4>{input.n, input.c, input.h, input.w}[detail::to_size(left)];
         }
         return chosen == SizeOperator::constant
                    ? left
-                   : combine_sizes(chosen, earlier[to_size(left)], earlier[to_size(right)]);
+                   : combine_sizes(chosen, earlier[detail::to_size(left)], earlier[detail::to_size(right)]);
     }
 };
 
-/// What could not be proved for every input, and so is checked at each call.
+/// A relation between two sizes that could not be proved for every input, and so is checked at each call.
 struct SizeRule {
     SizeId found = 0;
     SizeId wanted = 0;
     bool allows_more = false;
-    /// Such as `node "add_4" (Add): an extent`.
+    /// What the error calls the size, such as `at node "add_4" (Add), an extent`.
     std::string subject;
-};
 
-struct SizeTable {
-    std::vector<SizeTerm> terms;
-    std::vector<SizeRule> rules;
-
-    /// @throws InvalidInput if a rule is broken.
-    void evaluate(const Shape& input, std::vector<Index>& values) const {
-        values.clear();
-        for (const SizeTerm& term : terms) {
-            values.push_back(term.evaluate(input, values));
-        }
-        for (const SizeRule& rule : rules) {
-            const Index found = values[rule.found];
-            const Index wanted = values[rule.wanted];
-            if (found < wanted || (found > wanted && !rule.allows_more)) {
-                refuse("the model cannot take an input of ", to_string(input), ": ", rule.subject, " is ", found,
-                       " and must be ", rule.allows_more ? "at least " : "", wanted);
-            }
-        }
+    template <class Visitor>
+    void fields(Visitor&& visit) {
+        visit("found", found);
+        visit("wanted", wanted);
+        visit("allows_more", allows_more);
+        visit("subject", subject);
     }
 };
 
-}  // namespace runeline::detail
+/// The formulas that a program's strided operations refer to. A network of layers has none.
+struct SizeTable {
+    static constexpr std::size_t max_terms = 200000;
+
+    std::vector<SizeTerm> terms;
+    std::vector<SizeRule> rules;
+};
+
+}  // namespace runeline::ops

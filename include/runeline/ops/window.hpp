@@ -3,8 +3,9 @@
 
 #include "runeline/ops/rules.hpp"
 
-namespace runeline::detail {
+namespace runeline::ops {
 
+/// A sliding window along one axis.
 struct Window {
     Index size = 1;
     Index stride = 1;
@@ -19,7 +20,7 @@ struct Window {
         return output * stride - pad_before + tap * dilation;
     }
 
-    /// With `rounds_up` a last, partial window counts too, unless it would start past the input.
+    /// The number of windows. With `rounds_up` a last, partial window counts too, unless it would start past the input.
     [[nodiscard]] constexpr Index outputs(Index inputs, bool rounds_up = false) const {
         const Index room = inputs + pad_before + pad_after - span() + (rounds_up ? stride - 1 : 0);
         if (inputs == 0 || room < 0) {
@@ -49,4 +50,4 @@ struct Window {
     friend constexpr bool operator==(const Window&, const Window&) = default;
 };
 
-}  // namespace runeline::detail
+}  // namespace runeline::ops

@@ -9,7 +9,8 @@
 
 #include "runeline/core/message.hpp"
 
-namespace runeline::detail {
+namespace runeline {
+namespace detail {
 
 /// The escape of the control character or line separator that `text` starts with, and that character's length. The
 /// length is 0 for any other character.
@@ -32,13 +33,16 @@ RUNELINE_COLD inline std::pair<std::string, std::size_t> escape_at_start(std::st
     return {message("\\u00", byte / 16, std::string_view("0123456789abcdef").substr(byte % 16, 1)), 1};
 }
 
-/// A name with a tab, a line break or another control character becomes a JSON string. So does one that starts with a
-/// quote, which keeps different names different. Any other stays as it is.
+}  // namespace detail
+
+/// `name` as one field of a row of tab-separated text. A name with a tab, a line break or another control character
+/// becomes a JSON string. So does one that starts with a quote, which keeps different names different. Any other stays
+/// as it is.
 RUNELINE_COLD inline std::string as_field(std::string_view name) {
     bool needs_quotes = name.starts_with('"');
     std::string escaped;
     for (std::string_view rest = name; !rest.empty();) {
-        const auto [escape, length] = escape_at_start(rest);
+        const auto [escape, length] = detail::escape_at_start(rest);
         needs_quotes = needs_quotes || length != 0;
         escaped += length != 0 ? escape : message(rest[0] == '"' || rest[0] == '\\' ? "\\" : "", rest[0]);
         rest.remove_prefix(std::max<std::size_t>(length, 1));
@@ -46,4 +50,4 @@ RUNELINE_COLD inline std::string as_field(std::string_view name) {
     return needs_quotes ? in_quotes(escaped) : std::string(name);
 }
 
-}  // namespace runeline::detail
+}  // namespace runeline

@@ -7,58 +7,16 @@
 #include <string_view>
 
 #include "runeline/core/error.hpp"
+#include "runeline/text/detail/code_point.hpp"
 
-namespace runeline::detail {
+namespace runeline {
 
-struct CodePoint {
-    char32_t value = 0;
-    /// 0 if the bytes are not UTF-8.
-    std::size_t bytes = 0;
-};
-
-constexpr bool is_scalar_value(char32_t value) {
-    return value <= 0x10FFFF && (value < 0xD800 || value > 0xDFFF);
-}
-
-/// The first code point of `text`, which must not be empty.
-inline CodePoint first_code_point(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) {
-        return {lead, 1};
-    }
-    const std::size_t bytes = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-    if (lead < 0xC0 || lead > 0xF4 || text.size() < bytes) {
-        return {};
-    }
-    char32_t value = lead & (0x7FU >> bytes);
-    for (const char character : text.substr(1, bytes - 1)) {
-        const auto continuation = static_cast<unsigned char>(character);
-        if ((continuation & 0xC0U) != 0x80U) {
-            return {};
-        }
-        value = (value << 6U) | (continuation & 0x3FU);
-    }
-    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    return value >= smallest[bytes] && is_scalar_value(value) ? CodePoint{value, bytes} : CodePoint{};
-}
-
-/// The offset of the first byte that is not UTF-8, or `npos`.
-inline std::size_t find_invalid_utf8(std::string_view text) {
-    for (std::size_t offset = 0; offset < text.size();) {
-        const std::size_t bytes = first_code_point(text.substr(offset)).bytes;
-        if (bytes == 0) {
-            return offset;
-        }
-        offset += bytes;
-    }
-    return std::string_view::npos;
-}
-
-/// @throws InvalidInput if `text` is not UTF-8.
+/// The code points of `text`.
+/// @throws InvalidInput naming the first byte that is not UTF-8.
 inline std::u32string decode_utf8(std::string_view text) {
     std::u32string decoded;
     for (std::size_t offset = 0; offset < text.size();) {
-        const CodePoint next = first_code_point(text.substr(offset));
+        const detail::CodePoint next = detail::first_code_point(text.substr(offset));
         require(next.bytes != 0, "byte ", offset + 1, " of the text is not UTF-8");
         decoded += next.value;
         offset += next.bytes;
@@ -66,27 +24,16 @@ inline std::u32string decode_utf8(std::string_view text) {
     return decoded;
 }
 
-inline void append_utf8(std::string& text, char32_t value) {
-    if (value < 0x80) {
-        text += static_cast<char>(value);
-        return;
-    }
-    unsigned continuations = 1U + (value >= 0x800 ? 1U : 0U) + (value >= 0x10000 ? 1U : 0U);
-    text += static_cast<char>((0xFF80U >> continuations) | (value >> (6 * continuations)));
-    while (continuations-- > 0) {
-        text += static_cast<char>(0x80U | ((value >> (6 * continuations)) & 0x3FU));
-    }
-}
-
+/// `text` as UTF-8. Its code points must be Unicode scalar values.
 inline std::string encode_utf8(std::u32string_view text) {
     std::string encoded;
     for (const char32_t value : text) {
-        append_utf8(encoded, value);
+        detail::append_utf8(encoded, value);
     }
     return encoded;
 }
 
-/// "'：' (U+FF1A)"
+/// A character as messages show it, such as "'：' (U+FF1A)". A control character gives its number alone.
 inline std::string describe_code_point(char32_t value) {
     std::array<char, 16> number{};
     std::snprintf(number.data(), number.size(), "U+%04X", static_cast<unsigned>(value));
@@ -96,4 +43,4 @@ inline std::string describe_code_point(char32_t value) {
     return message("'", encode_utf8({&value, 1}), "' (", number.data(), ")");
 }
 
-}  // namespace runeline::detail
+}  // namespace runeline

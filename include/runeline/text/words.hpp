@@ -7,7 +7,8 @@
 
 #include "runeline/text/utf8.hpp"
 
-namespace runeline::detail {
+namespace runeline {
+namespace detail {
 
 /// Unicode's White_Space property.
 constexpr bool is_space(char32_t value) {
@@ -16,19 +17,31 @@ constexpr bool is_space(char32_t value) {
            others.find(value) != others.npos;
 }
 
-/// Bytes that are not UTF-8 count as part of a word.
+}  // namespace detail
+
+/// The parts of `text` between Unicode white space, as views into it. Bytes that are not UTF-8 count as part of a word.
 inline std::vector<std::string_view> split_words(std::string_view text) {
     std::vector<std::string_view> words;
     std::size_t start = 0;
     for (std::size_t offset = 0; offset <= text.size();) {
-        const CodePoint next = offset < text.size() ? first_code_point(text.substr(offset)) : CodePoint{U' ', 1};
-        if (is_space(next.value) && offset > start) {
+        const auto next =
+            offset < text.size() ? detail::first_code_point(text.substr(offset)) : detail::CodePoint{U' ', 1};
+        if (detail::is_space(next.value) && offset > start) {
             words.push_back(text.substr(start, offset - start));
         }
         offset += std::max<std::size_t>(next.bytes, 1);
-        start = is_space(next.value) ? offset : start;
+        start = detail::is_space(next.value) ? offset : start;
     }
     return words;
 }
 
-}  // namespace runeline::detail
+/// The words of `text` with one plain space between them, and none at the ends.
+inline std::string single_spaced(std::string_view text) {
+    std::string joined;
+    for (const std::string_view word : split_words(text)) {
+        joined.append(joined.empty() ? "" : " ").append(word);
+    }
+    return joined;
+}
+
+}  // namespace runeline

@@ -45,7 +45,7 @@ public:
           start_sum_(
               [policy](const Device& device, float* values, Index count) { policy.start_sum(device, values, count); }),
           wait_([policy](const Device& device) { policy.wait(device); }) {
-        detail::require(rank_ >= 0 && rank_ < ranks_, "the communicator has rank ", rank_, " of ", ranks_);
+        require(rank_ >= 0 && rank_ < ranks_, "the communicator has rank ", rank_, " of ", ranks_);
     }
 
     [[nodiscard]] int rank() const { return rank_; }

@@ -11,14 +11,15 @@
 #include <utility>
 #include <vector>
 
+#include "runeline/core/detail/per_process.hpp"
 #include "runeline/core/error.hpp"
 #include "runeline/core/index.hpp"
-#include "runeline/core/per_process.hpp"
 
 namespace runeline {
 
+/// The threads, the queue and the range of a `Loader`.
 struct LoaderOptions {
-    /// With one, batches are made in order, so they may come from a stream.
+    /// The threads that make batches. With one, batches are made in order, so they may come from a stream.
     int threads = 1;
     /// The most batches that exist at once, beside the one in use. At least `threads` are.
     int queue = 4;
@@ -39,11 +40,12 @@ public:
     /// `fill(number, batch)` overwrites a batch. Each thread has a copy of it, and so of whatever state it holds.
     using Fill = std::function<void(Index number, Batch& batch)>;
 
+    /// Starts the threads, which begin to prefetch batches.
     /// @throws InvalidInput if an option is out of range.
     explicit Loader(const Fill& fill, const LoaderOptions& options = {})
         : fill_(fill), end_(options.end), started_(options.first), taken_(options.first), in_use_(options.first) {
-        detail::require(options.threads >= 1 && options.threads <= 1024 && options.queue >= 1 && options.first >= 0,
-                        "a loader needs from 1 to 1024 threads, a queue, and a first batch of 0 or more");
+        require(options.threads >= 1 && options.threads <= 1024 && options.queue >= 1 && options.first >= 0,
+                "a loader needs from 1 to 1024 threads, a queue, and a first batch of 0 or more");
         slots_.resize(detail::to_size((std::max)(options.queue, options.threads)) + 1);
         fills_.resize(detail::to_size(options.threads));
         try {
@@ -67,7 +69,7 @@ public:
         Workers& workers = workers_.get();
         start(workers);
         std::unique_lock lock(workers.mutex);
-        detail::require(taken_ < end_, "the loader has no batch past number ", end_ - 1);
+        require(taken_ < end_, "the loader has no batch past number ", end_ - 1);
         in_use_ = taken_;
         workers.changed.notify_all();
         Slot& slot = *slot_of(taken_);
@@ -82,7 +84,7 @@ public:
 private:
     struct Slot {
         Batch batch{};
-        /// Of the batch that is ready in it.
+        /// The number of the batch that is ready in the slot.
         Index number = -1;
         std::exception_ptr failure;
     };

@@ -1,12 +1,12 @@
 // The losses of networks that end in a vector. Their targets are on the host, with any strides, and outlive the step.
 #pragma once
 
-#include "runeline/cpu/losses.hpp"
+#include "runeline/cpu/detail/training.hpp"
 
 namespace runeline {
 namespace detail {
 
-/// One column for a view of [N].
+/// A view of [N] as one column, and any other as it is.
 template <class T>
 View<const T> as_table(const View<const T>& targets) {
     return targets.rank() == 1 ? View<const T>(targets.data(), {targets.extent(0), 1}, {targets.stride(0), 1})
@@ -17,14 +17,14 @@ template <class T>
 void check_table(const char* loss, Kind kind, const Shape& output, const View<const T>& table) {
     require(kind == Kind::vector, loss, " needs a network that ends in a vector");
     if (table.rank() != 2 || table.extent(0) != output.n) {
-        refuse(loss, " needs a row of targets for each of the ", output.n, " samples, got ",
-               extents_text(table.extents()));
+        throw_invalid(loss, " needs a row of targets for each of the ", output.n, " samples, got ",
+                      extents_text(table.extents()));
     }
 }
 
 }  // namespace detail
 
-/// Each sample's loss is the mean over its outputs.
+/// The squared error. Each sample's loss is the mean over its outputs.
 struct MeanSquaredError {
     /// [N, outputs], or [N] for a single output. Planning needs none.
     View<const float> targets = {};
@@ -33,11 +33,11 @@ struct MeanSquaredError {
     void check(Kind kind, const Shape& output) const {
         const View<const float> table = detail::as_table(targets);
         detail::check_table("the mean squared error", kind, output, table);
-        detail::require(table.extent(1) == output.c, "the network has ", output.c, " outputs, but each sample has ",
-                        table.extent(1), " targets");
+        require(table.extent(1) == output.c, "the network has ", output.c, " outputs, but each sample has ",
+                table.extent(1), " targets");
         for (Index index = 0; index < output.n * output.c; ++index) {
             const float target = table(index / output.c, index % output.c);
-            detail::require(std::isfinite(target), "sample ", index / output.c, " has a target of ", target);
+            require(std::isfinite(target), "sample ", index / output.c, " has a target of ", target);
         }
     }
 
@@ -48,7 +48,7 @@ struct MeanSquaredError {
 
     template <class Device>
     void operator()(const LossContext<Device>& context) const {
-        run_squared_error(detail::as_table(targets), context);
+        run_squared_error(detail::as_table(targets), detail::on_innermost(context));
     }
 
     [[nodiscard]] MeanSquaredError part(Index first, Index count) const {
@@ -56,7 +56,8 @@ struct MeanSquaredError {
     }
 };
 
-/// From logits. With several heads, the output holds each head's classes in turn, and the loss is the heads' mean.
+/// The cross-entropy of logits. With several heads, the output holds each head's classes in turn, and the loss is the
+/// heads' mean.
 struct CrossEntropy {
     /// [N], or [N, heads]. Planning takes none to mean as many heads as can be.
     View<const Label> targets = {};
@@ -66,12 +67,12 @@ struct CrossEntropy {
         const View<const Label> table = detail::as_table(targets);
         detail::check_table("the cross-entropy", kind, output, table);
         const Index heads = table.extent(1);
-        detail::require(heads > 0 && output.c % heads == 0, "the network's ", output.c,
-                        " outputs cannot be shared among ", heads, " heads");
+        require(heads > 0 && output.c % heads == 0, "the network's ", output.c, " outputs cannot be shared among ",
+                heads, " heads");
         for (Index index = 0; index < output.n * heads; ++index) {
             const Label target = table(index / heads, index % heads);
-            detail::require(target >= 0 && target < output.c / heads, "the target of sample ", index / heads,
-                            " holds class ", target, ", but there are ", output.c / heads, " classes");
+            require(target >= 0 && target < output.c / heads, "the target of sample ", index / heads, " holds class ",
+                    target, ", but there are ", output.c / heads, " classes");
         }
     }
 
@@ -82,7 +83,7 @@ struct CrossEntropy {
 
     template <class Device>
     void operator()(const LossContext<Device>& context) const {
-        run_cross_entropy(detail::as_table(targets), context);
+        run_cross_entropy(detail::as_table(targets), detail::on_innermost(context));
     }
 
     [[nodiscard]] CrossEntropy part(Index first, Index count) const {

@@ -1,18 +1,20 @@
 // What a trainer tells its user about memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 
-#include "runeline/memory/growth_watch.hpp"
-#include "runeline/memory/system.hpp"
-#include "runeline/program/program.hpp"
+#include "runeline/core/detail/system_memory.hpp"
+#include "runeline/memory/detail/growth_watch.hpp"
+#include "runeline/program/detail/program.hpp"
 
 namespace runeline {
 
+/// Receives the text of a warning.
 using WarningSink = std::function<void(const std::string& text)>;
 
-/// To standard error.
+/// Prints a warning to standard error.
 inline void print_warning(const std::string& text) {
     std::fprintf(stderr, "runeline: warning: %s\n", text.c_str());
 }

@@ -26,9 +26,8 @@ namespace runeline {
 /// that exits without ending MPI makes mpirun stop the other ranks.
 class Mpi {
 public:
-    /// @param timeout how long a rank waits for the others, which includes whatever they do between steps.
-    explicit Mpi(std::chrono::duration<double> timeout = default_rank_timeout, MPI_Comm group = MPI_COMM_WORLD)
-        : state_(std::make_shared<State>(timeout, group)) {}
+    explicit Mpi(const Patience& patience = default_rank_timeout, MPI_Comm group = MPI_COMM_WORLD)
+        : state_(std::make_shared<State>(patience, group)) {}
 
     [[nodiscard]] int rank() const { return state_->rank; }
     [[nodiscard]] int ranks() const { return state_->ranks; }
@@ -59,7 +58,7 @@ public:
 
 private:
     struct State {
-        State(std::chrono::duration<double> longest, MPI_Comm given) : timeout(longest) {
+        State(Patience own, MPI_Comm given) : patience(std::move(own)) {
             int started = 0;
             MPI_Initialized(&started);
             if (int provided = 0; started == 0) {
@@ -87,7 +86,7 @@ private:
             }
         }
 
-        std::chrono::duration<double> timeout;
+        Patience patience;
         MPI_Comm group = MPI_COMM_NULL;
         int rank = 0;
         int ranks = 1;
@@ -101,7 +100,7 @@ private:
             std::array<char, MPI_MAX_ERROR_STRING> text{};
             int length = 0;
             MPI_Error_string(status, text.data(), &length);
-            throw Error(detail::message("MPI failed: ", text.data(), ". Another rank may have died"));
+            throw RankLost(message("MPI failed: ", text.data(), ". Another rank may have died"));
         }
     }
 
@@ -123,7 +122,7 @@ private:
     }
 
     void finish_from(std::size_t first) const {
-        detail::await_ranks(rank(), state_->timeout, [&] { return are_done_from(first); });
+        detail::await_ranks(rank(), state_->patience, [&] { return are_done_from(first); });
         state_->requests.resize(first);
     }
 

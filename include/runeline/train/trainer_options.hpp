@@ -1,14 +1,13 @@
 // The settings of a trainer.
 #pragma once
 
-#include "runeline/program/freeze.hpp"
 #include "runeline/train/memory_monitor.hpp"
 #include "runeline/train/optimizers.hpp"
 #include "runeline/train/schedule.hpp"
 
 namespace runeline {
 
-/// `Optimizer` is `AdamW`, `Sgd`, `Adadelta` or `AnyOptimizer`.
+/// How a trainer updates its weights. `Optimizer` is an `OptimizerPolicy`, or a `std::variant` of them.
 template <class Optimizer = AdamW>
 struct TrainerOptions {
     Optimizer optimizer = {};
@@ -23,17 +22,4 @@ struct TrainerOptions {
     WarningSink on_warning = print_warning;
 };
 
-namespace detail {
-
-template <class Optimizer>
-Program program_to_train(Program program, const TrainerOptions<Optimizer>& options) {
-    require(options.max_gradient_norm >= 0, "the largest gradient norm must not be negative, got ",
-            options.max_gradient_norm);
-    for (const std::string& path : options.frozen) {
-        freeze(program, path);
-    }
-    return program;
-}
-
-}  // namespace detail
 }  // namespace runeline

@@ -1,6 +1,7 @@
 // Each way that a GPU fails to open, through the runtime's stand-in.
 #include "cuda/fixture.cuh"
 #include "cuda/simulated/pretence.hpp"
+#include "runeline/cuda/survey.cuh"
 #include "support/tiny_reader.hpp"
 
 namespace diagnosis_test {
@@ -81,12 +82,18 @@ TEST_CASE("a card that is full or reserved is named as such") {
     check_diagnosis(CudaProblem::device_busy, "full or reserved by another process");
 }
 
-TEST_CASE("TF32 is refused where the card or the build lacks it") {
+TEST_CASE("a precision is refused where the card or the build lacks it") {
     const Pretence machine;
     machine->compiled_capability = 75;
     check_diagnosis(CudaProblem::no_tf32, "this program's are for 75", {0, rl::Precision::tf32});
     machine->capability = 75;
     check_diagnosis(CudaProblem::no_tf32, "TF32 needs compute capability 8.0", {0, rl::Precision::tf32});
+    check_diagnosis(CudaProblem::no_bf16, "Use fp16 or full precision", {0, rl::Precision::bf16});
+    CHECK(OwnGpu({0, rl::Precision::fp16}).precision() == rl::Precision::fp16);
+    machine->compiled_capability = 61;
+    check_diagnosis(CudaProblem::no_fp16, "-DCMAKE_CUDA_ARCHITECTURES=75", {0, rl::Precision::fp16});
+    machine->capability = 61;
+    check_diagnosis(CudaProblem::no_fp16, "fp16 needs compute capability 7.5", {0, rl::Precision::fp16});
 }
 
 TEST_CASE("a cuDNN that is missing, of another version or for another CUDA is named") {
@@ -96,10 +103,24 @@ TEST_CASE("a cuDNN that is missing, of another version or for another CUDA is na
     machine->cudnn_version = 8907;
     check_diagnosis<rl::Cuda<rl::Cudnn>>(CudaProblem::cudnn_mismatched, "cuDNN 8.9.7 was loaded");
     const rl::detail::gpu::FunctionFinder absent("libcudnn-absent.so.9", "cudnnAbsent");
-    const rl::detail::Diagnosis missing = rl::detail::diagnose_cudnn({91000, 13000, absent.failure()});
+    const rl::Diagnosis missing = rl::detail::diagnose_cudnn({91000, 13000, absent.failure()});
     CHECK(missing.problem == CudaProblem::cudnn_missing);
     CHECK(missing.text.starts_with("cuDNN or cuBLAS is missing (libcudnn-absent.so.9: cannot open"));
     CHECK(rl::detail::diagnose_cudnn({}).text.starts_with("this program was built without cuDNN"));
+}
+
+TEST_CASE("a survey finds what opening a GPU would, and throws nothing") {
+    CHECK(rl::GpuSurvey().gpu(0).problem == CudaProblem::built_without_cuda);
+    const Pretence machine;
+    const rl::GpuSurvey healthy = rl::survey_gpus();
+    CHECK(healthy.gpu(0).problem == CudaProblem::none);
+    CHECK(healthy.gpu(healthy.gpu_count()).problem == CudaProblem::bad_ordinal);
+    CHECK(healthy.cudnn().problem == CudaProblem::cudnn_missing);
+    machine->count_error = cudaErrorInsufficientDriver;
+    machine->driver_version = 0;
+    const rl::GpuSurvey bare = rl::survey_gpus();
+    CHECK(bare.gpu_count() == 0);
+    CHECK(std::string(bare.open_error(bare.gpu(0), 0).what()).starts_with("cannot open cuda:0: no NVIDIA driver"));
 }
 
 TEST_CASE("objects on two GPUs are not mixed up") {

@@ -148,7 +148,7 @@ TEST_CASE("a device's copies share the count, and the last one reports it") {
 }
 
 TEST_CASE("a cuDNN that lacks a sub-library is named before it is called") {
-    const std::string failure = ops::load_cudnn_sublibraries("/nowhere", 99);
+    const std::string failure = rl::detail::load_cudnn_sublibraries("/nowhere", 99);
     CHECK_MESSAGE(failure.starts_with("the cuDNN in /nowhere is not whole: libcudnn_graph.so.99: "), failure);
 }
 

@@ -14,6 +14,7 @@ public:
     Pretence& operator=(const Pretence&) = delete;
 
     ~Pretence() {
+        before_.live_graphs = simt::machine().live_graphs;
         simt::machine() = before_;
         for (const char* name : variables_) {
             unsetenv(name);
@@ -31,5 +32,17 @@ private:
     simt::Machine before_ = simt::machine();
     std::vector<const char*> variables_;
 };
+
+/// The machine, with the counts of `work` alone.
+template <class Work>
+simt::Machine traffic_of(const Work& work) {
+    simt::Machine& machine = simt::machine();
+    machine.allocations = machine.launches = machine.synchronizations = machine.pageable_uploads = 0;
+    machine.graph_launches = machine.kernels_run = 0;
+    machine.downloaded_bytes = 0;
+    machine.vendor_calls.clear();
+    work();
+    return machine;
+}
 
 }  // namespace support

@@ -1,4 +1,4 @@
-// Reads a frame from memory that the runtime pitched, and runs a layer with a kernel of the user's own.
+// Reads a frame in fp16 from memory that the runtime pitched, and runs a layer with a kernel of the user's own.
 #include <runeline/models/recognizer.hpp>
 #include <runeline/runeline.cuh>
 
@@ -7,7 +7,7 @@ namespace rl = runeline;
 std::string read_on_gpu(const rl::Image& image) {
     const auto row_bytes = static_cast<std::size_t>(image.width * channels_of(image.format));
     const auto rows = static_cast<std::size_t>(image.height);
-    rl::Recognizer<rl::Cuda<>> reader(MODEL);
+    rl::Recognizer<rl::Cuda<>> reader(MODEL, {}, {}, rl::Cuda<>({.precision = rl::Precision::fp16}));
     std::uint8_t* pixels = nullptr;
     std::size_t pitch = 0;
     cudaMallocPitch(&pixels, &pitch, row_bytes, rows);

@@ -29,5 +29,9 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace, std
 cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t left_form, cublasOperation_t right_form,
                               int rows, int columns, int depth, const float* alpha, const float* left, int left_pitch,
                               const float* right, int right_pitch, const float* beta, float* result, int result_pitch);
+cublasStatus_t cublasSgemmEx(cublasHandle_t handle, cublasOperation_t left_form, cublasOperation_t right_form, int rows,
+                             int columns, int depth, const float* alpha, const void* left, cudaDataType left_type,
+                             int left_pitch, const void* right, cudaDataType right_type, int right_pitch,
+                             const float* beta, void* result, cudaDataType result_type, int result_pitch);
 }
 // NOLINTEND(readability-identifier-naming)

@@ -114,10 +114,15 @@ enum cudaError_t {
     cudaErrorLaunchFailure = 719,
     cudaErrorSystemDriverMismatch = 803,
     cudaErrorCompatNotSupportedOnDevice = 804,
+    cudaErrorStreamCaptureUnsupported = 900,
+    cudaErrorStreamCaptureInvalidated = 901,
     cudaErrorUnknown = 999
 };
 
-enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice, cudaMemcpyDefault };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
+enum cudaDataType { CUDA_R_32F = 0, CUDA_R_16F = 2, CUDA_R_16BF = 14 };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
 
 inline constexpr unsigned cudaStreamDefault = 0;
@@ -125,9 +130,19 @@ inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaEventDisableTiming = 2;
 inline constexpr unsigned cudaHostAllocDefault = 0;
 
-/// A stream or an event: all that it has is the GPU that was current when it was made.
+struct RecordedWork {
+    std::vector<std::function<void()>> work;
+    bool is_broken = false;
+};
+
+using cudaGraph_t = RecordedWork*;
+using cudaGraphExec_t = RecordedWork*;
+
+/// A stream or an event, on the GPU that was current when it was made.
 struct OnOneGpu {
     int ordinal;
+    /// Where a stream's work goes while it is captured.
+    RecordedWork* capture = nullptr;
 };
 
 using cudaStream_t = OnOneGpu*;
@@ -148,6 +163,7 @@ struct cudaFuncAttributes {
 struct cudaPointerAttributes {
     cudaMemoryType type;
     int device;
+    void* devicePointer;
 };
 
 const char* cudaGetErrorName(cudaError_t error);
@@ -173,16 +189,32 @@ cudaError_t cudaMalloc(void** data, std::size_t bytes);
 cudaError_t cudaFree(void* data);
 cudaError_t cudaHostAlloc(void** data, std::size_t bytes, unsigned flags);
 cudaError_t cudaFreeHost(void* data);
-inline cudaError_t cudaStreamQuery(cudaStream_t /*stream*/) {
-    return cudaSuccess;
-}
+cudaError_t cudaStreamQuery(cudaStream_t stream);
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer);
 cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStream_t stream);
 
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status);
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+
 namespace simt {
+
+/// Does `work` now, unless the stream is being captured.
+template <class Work>
+void submit(cudaStream_t stream, const Work& work) {
+    if (stream != nullptr && stream->capture != nullptr) {
+        stream->capture->work.emplace_back(work);
+    } else {
+        work();
+    }
+}
 
 template <class Kernel>
 inline bool* const has_run = register_kernel(typeid(Kernel).name());  // NOLINT(cert-err58-cpp)
@@ -202,8 +234,11 @@ cudaError_t cudaLaunchKernel(void (*entry)(Kernel), dim3 grid, dim3 block, void*
         return cudaErrorInvalidResourceHandle;
     }
     ++simt::machine().launches;
-    *simt::has_run<Kernel> = true;
-    simt::run_grid(grid.x, block.x, [&] { entry(*static_cast<const Kernel*>(arguments[0])); });
+    simt::submit(stream, [=, kernel = *static_cast<const Kernel*>(arguments[0])] {
+        ++simt::machine().kernels_run;
+        *simt::has_run<Kernel> = true;
+        simt::run_grid(grid.x, block.x, [&] { entry(kernel); });
+    });
     return cudaSuccess;
 }
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier, modernize-avoid-c-arrays)

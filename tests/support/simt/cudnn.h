@@ -1,4 +1,4 @@
-// Stands in for the part of cuDNN that the engine uses: NHWC floats, in naive loops. It has no function that searches.
+// Stands in for the part of cuDNN that the engine uses: NHWC tensors, in naive loops. It has no function that searches.
 #pragma once
 
 #include "cuda_runtime.h"
@@ -22,10 +22,10 @@ enum cudnnStatus_t {
     CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED = 4004,
     CUDNN_STATUS_EXECUTION_FAILED = 5000
 };
-enum cudnnDataType_t { CUDNN_DATA_FLOAT };
+enum cudnnDataType_t { CUDNN_DATA_FLOAT = 0, CUDNN_DATA_HALF = 2, CUDNN_DATA_BFLOAT16 = 9 };
 enum cudnnTensorFormat_t { CUDNN_TENSOR_NHWC = 1 };
 enum cudnnConvolutionMode_t { CUDNN_CROSS_CORRELATION = 1 };
-enum cudnnMathType_t { CUDNN_DEFAULT_MATH = 0, CUDNN_FMA_MATH = 3 };
+enum cudnnMathType_t { CUDNN_DEFAULT_MATH = 0, CUDNN_TENSOR_OP_MATH = 1, CUDNN_FMA_MATH = 3 };
 enum cudnnNanPropagation_t { CUDNN_PROPAGATE_NAN = 1 };
 enum cudnnBatchNormMode_t { CUDNN_BATCHNORM_SPATIAL = 1 };
 enum cudnnConvolutionFwdAlgo_t {
@@ -46,6 +46,7 @@ struct DnnExtents {
     int c = 0;
     int h = 0;
     int w = 0;
+    cudnnDataType_t type = CUDNN_DATA_FLOAT;
 
     [[nodiscard]] std::size_t elements() const { return offset(n, 0, 0, 0); }
 
@@ -80,6 +81,16 @@ struct DnnHandle {
     [[nodiscard]] bool admits(const std::string& name) const {
         simt::machine().vendor_calls.push_back(name);
         return stream != nullptr && simt::is_current(stream);
+    }
+
+    /// Runs `work`, which holds copies of its descriptors, now or as part of a graph. Only the first can fail.
+    template <class Work>
+    [[nodiscard]] cudnnStatus_t submit(const Work& work) const {
+        if (stream == nullptr || stream->capture == nullptr) {
+            return work(*this);
+        }
+        simt::submit(stream, [work, own = *this] { work(own); });
+        return CUDNN_STATUS_SUCCESS;
     }
 };
 
@@ -128,10 +139,10 @@ cudnnStatus_t cudnnGetConvolutionBackwardFilterWorkspaceSize(DnnHandle* handle, 
                                                              DnnWindow* window, DnnExtents* filters,
                                                              cudnnConvolutionBwdFilterAlgo_t algorithm,
                                                              std::size_t* bytes);
-cudnnStatus_t cudnnConvolutionForward(DnnHandle* handle, const float* alpha, DnnExtents* input, const float* x,
-                                      DnnExtents* filters, const float* weights, DnnWindow* window,
+cudnnStatus_t cudnnConvolutionForward(DnnHandle* handle, const float* alpha, DnnExtents* input, const void* x,
+                                      DnnExtents* filters, const void* weights, DnnWindow* window,
                                       cudnnConvolutionFwdAlgo_t algorithm, void* workspace, std::size_t bytes,
-                                      const float* beta, DnnExtents* output, float* y);
+                                      const float* beta, DnnExtents* output, void* y);
 cudnnStatus_t cudnnConvolutionBackwardData(DnnHandle* handle, const float* alpha, DnnExtents* filters,
                                            const float* weights, DnnExtents* output, const float* y_gradient,
                                            DnnWindow* window, cudnnConvolutionBwdDataAlgo_t algorithm, void* workspace,

@@ -49,14 +49,16 @@ cudnnStatus_t cudnnBatchNormalizationForwardInference(DnnHandle* handle, cudnnBa
     if (const auto status = simt::planted_status<cudnnStatus_t>(__func__)) {
         return status;
     }
-    const Channels channels(*input);
-    if (!handle->admits("batch-norm") || !channels.fit(*parameters) || x == y) {
-        return CUDNN_STATUS_BAD_PARAM;
-    }
-    const auto normalized = [&](size_t index, size_t channel) {
-        return scale[channel] * (x[index] - mean[channel]) / sqrt(epsilon + variance[channel]) + bias[channel];
-    };
-    return simt::blend(channels.each(normalized), alpha, beta, y);
+    return handle->submit(
+        [=, alpha = *alpha, beta = *beta, channels = Channels(*input), parameters = *parameters](const DnnHandle& own) {
+            if (!own.admits("batch-norm") || !channels.fit(parameters) || x == y) {
+                return CUDNN_STATUS_BAD_PARAM;
+            }
+            const auto normalized = [&](size_t index, size_t channel) {
+                return scale[channel] * (x[index] - mean[channel]) / sqrt(epsilon + variance[channel]) + bias[channel];
+            };
+            return simt::blend(channels.each(normalized), &alpha, &beta, y);
+        });
 }
 
 /// It keeps no running statistics, since the engine asks for none.

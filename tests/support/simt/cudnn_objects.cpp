@@ -64,9 +64,9 @@ cudnnStatus_t cudnnDestroyTensorDescriptor(DnnExtents* tensor) {
     return destroy(tensor);
 }
 
-cudnnStatus_t cudnnSetTensor4dDescriptor(DnnExtents* tensor, cudnnTensorFormat_t /*format*/, cudnnDataType_t /*type*/,
+cudnnStatus_t cudnnSetTensor4dDescriptor(DnnExtents* tensor, cudnnTensorFormat_t /*format*/, cudnnDataType_t type,
                                          int n, int c, int h, int w) {
-    return set(*tensor, {n, c, h, w}, n > 0 && c > 0 && h > 0 && w > 0);
+    return set(*tensor, {n, c, h, w, type}, n > 0 && c > 0 && h > 0 && w > 0);
 }
 
 cudnnStatus_t cudnnCreateFilterDescriptor(DnnExtents** filters) {

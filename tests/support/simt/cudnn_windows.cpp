@@ -61,7 +61,10 @@ struct Convolving {
                 }
             }
         };
-        return handle.admits(window.math == CUDNN_FMA_MATH ? name : name + " tf32") &&
+        const bool has_floats = input.type == CUDNN_DATA_FLOAT;
+        const char* const math = has_floats ? " tf32" : " 16-bit";
+        return handle.admits(window.math == CUDNN_FMA_MATH ? name : name + math) && input.type == filters.type &&
+               input.type == output.type && has_floats == (window.math != CUDNN_TENSOR_OP_MATH) &&
                bytes >= simt::machine().cudnn_workspace_bytes && input.c == filters.c * window.groups &&
                output.c == filters.n && for_each_window(window, input, output, multiply);
     }
@@ -118,17 +121,28 @@ cudnnStatus_t cudnnGetConvolutionBackwardFilterWorkspaceSize(DnnHandle* /*handle
     return ask_for_workspace(__func__, bytes);
 }
 
-cudnnStatus_t cudnnConvolutionForward(DnnHandle* handle, const float* alpha, DnnExtents* input, const float* x,
-                                      DnnExtents* filters, const float* weights, DnnWindow* window,
+cudnnStatus_t cudnnConvolutionForward(DnnHandle* handle, const float* alpha, DnnExtents* input, const void* x,
+                                      DnnExtents* filters, const void* weights, DnnWindow* window,
                                       cudnnConvolutionFwdAlgo_t /*algorithm*/, void* workspace, size_t bytes,
-                                      const float* beta, DnnExtents* output, float* y) {
+                                      const float* beta, DnnExtents* output, void* y) {
     if (const auto status = simt::planted_status<cudnnStatus_t>(__func__)) {
         return status;
     }
-    std::vector<double> sums(output->elements());
-    const bool ran = Convolving{*handle, *window, *input, *filters, *output, workspace, bytes}.run(
-        "convolution", [&](size_t from, size_t weight, size_t to) { sums[to] += double{x[from]} * weights[weight]; });
-    return ran ? simt::blend(sums, alpha, beta, y) : CUDNN_STATUS_BAD_PARAM;
+    return handle->submit([=, alpha = *alpha, beta = *beta, input = *input, filters = *filters, window = *window,
+                           output = *output](const DnnHandle& own) {
+        const std::vector<float> image = simt::floats_of(input, x);
+        const std::vector<float> factors = simt::floats_of(filters, weights);
+        std::vector<float> results = simt::floats_of(output, y);
+        std::vector<double> sums(output.elements());
+        if (!Convolving{own, window, input, filters, output, workspace, bytes}.run(
+                "convolution",
+                [&](size_t from, size_t weight, size_t to) { sums[to] += double{image[from]} * factors[weight]; })) {
+            return CUDNN_STATUS_BAD_PARAM;
+        }
+        simt::blend(sums, &alpha, &beta, results.data());
+        simt::store_floats(results, output, y);
+        return CUDNN_STATUS_SUCCESS;
+    });
 }
 
 cudnnStatus_t cudnnConvolutionBackwardData(DnnHandle* handle, const float* alpha, DnnExtents* filters,
@@ -166,10 +180,13 @@ cudnnStatus_t cudnnPoolingForward(DnnHandle* handle, DnnWindow* window, const fl
     if (const auto status = simt::planted_status<cudnnStatus_t>(__func__)) {
         return status;
     }
-    std::vector<double> sums(output->elements());
-    const auto add = [&](size_t from, size_t to, double share) { sums[to] += share * x[from]; };
-    const bool ran = handle->admits("pool") && for_each_share(*window, *input, x, *output, add);
-    return ran ? simt::blend(sums, alpha, beta, y) : CUDNN_STATUS_BAD_PARAM;
+    return handle->submit(
+        [=, alpha = *alpha, beta = *beta, window = *window, input = *input, output = *output](const DnnHandle& own) {
+            std::vector<double> sums(output.elements());
+            const auto add = [&](size_t from, size_t to, double share) { sums[to] += share * x[from]; };
+            const bool ran = own.admits("pool") && for_each_share(window, input, x, output, add);
+            return ran ? simt::blend(sums, &alpha, &beta, y) : CUDNN_STATUS_BAD_PARAM;
+        });
 }
 
 /// A maximum is taken to be where the input equals `y`, so a wrong `y` shows.

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <new>
+#include <thread>
 
 #include "cuda_runtime.h"
 
@@ -21,8 +22,9 @@ struct Allocation {
 struct Runtime {
     std::map<const std::byte*, Allocation, std::greater<>> allocations;
     std::map<std::string, bool> kernels;
-    int current = 0;
 };
+
+thread_local int current_gpu = 0;
 
 Runtime& runtime() {
     static Runtime state;
@@ -40,12 +42,12 @@ cudaPointerAttributes attributes_of(const void* pointer, std::size_t bytes) {
 cudaError_t allocate(void** data, std::size_t bytes, cudaMemoryType type) {
     ++simt::machine().allocations;
     *data = std::memset(::operator new(bytes, alignment), 0xFF, bytes);
-    runtime().allocations[static_cast<std::byte*>(*data)] = {bytes, {type, runtime().current}};
+    runtime().allocations[static_cast<std::byte*>(*data)] = {bytes, {type, current_gpu, nullptr}};
     return cudaSuccess;
 }
 
 cudaError_t create(OnOneGpu** handle) {
-    *handle = new OnOneGpu{runtime().current};
+    *handle = new OnOneGpu{current_gpu};
     return cudaSuccess;
 }
 
@@ -77,7 +79,7 @@ std::vector<std::string> simt::idle_kernels() {
 }
 
 bool simt::is_current(cudaStream_t stream) {
-    return stream == nullptr || stream->ordinal == runtime().current;
+    return stream == nullptr || stream->ordinal == current_gpu;
 }
 
 const char* cudaGetErrorName(cudaError_t /*error*/) {
@@ -109,12 +111,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
 }
 
 cudaError_t cudaGetDevice(int* ordinal) {
-    *ordinal = runtime().current;
+    *ordinal = current_gpu;
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int ordinal) {
-    runtime().current = simt::machine().start_error == 0 ? ordinal : runtime().current;
+    current_gpu = simt::machine().start_error == 0 ? ordinal : current_gpu;
     return static_cast<cudaError_t>(simt::machine().start_error);
 }
 
@@ -132,12 +134,33 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return cudaSuccess;
 }
 
+std::atomic<bool>& simt::streams_are_stuck() {
+    static std::atomic<bool> stuck;
+    return stuck;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t /*stream*/) {
+    return simt::streams_are_stuck() ? cudaErrorNotReady : cudaSuccess;
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    if (stream != nullptr && stream->capture != nullptr) {
+        stream->capture->is_broken = true;
+        return cudaErrorStreamCaptureUnsupported;
+    }
+    while (simt::streams_are_stuck()) {
+        std::this_thread::yield();
+    }
     ++simt::machine().synchronizations;
     return valid_if(simt::is_current(stream));
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t /*stream*/, cudaEvent_t event, unsigned /*flags*/) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    if (stream != nullptr && stream->capture != nullptr) {
+        // No test forks a capture, so the event comes from outside it.
+        stream->capture->is_broken = true;
+        return cudaErrorStreamCaptureUnsupported;
+    }
     return valid_if(event != nullptr);
 }
 
@@ -191,6 +214,10 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
     *attributes = attributes_of(pointer, 1);
+    if (attributes->type != cudaMemoryTypeUnregistered) {
+        const std::ptrdiff_t shift = attributes->type == cudaMemoryTypeHost ? simt::machine().pinned_shift : 0;
+        attributes->devicePointer = static_cast<std::byte*>(const_cast<void*>(pointer)) + shift;
+    }
     return cudaSuccess;
 }
 
@@ -200,12 +227,13 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes,
     const bool to_device = attributes_of(target, bytes).type == cudaMemoryTypeDevice;
     simt::machine().pageable_uploads += from == cudaMemoryTypeUnregistered ? 1 : 0;
     simt::machine().downloaded_bytes += to_device ? 0 : bytes;
-    std::memcpy(target, source, bytes);
-    return valid_if(simt::is_current(stream) && to_device == (kind != cudaMemcpyDeviceToHost) &&
-                    (from == cudaMemoryTypeDevice) == (kind != cudaMemcpyHostToDevice));
+    simt::submit(stream, [=] { std::memcpy(target, source, bytes); });
+    const bool as_said = to_device == (kind != cudaMemcpyDeviceToHost) &&
+                         (from == cudaMemoryTypeDevice) == (kind != cudaMemcpyHostToDevice);
+    return valid_if(simt::is_current(stream) && (as_said || kind == cudaMemcpyDefault));
 }
 
 cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStream_t stream) {
-    std::memset(target, value, bytes);
+    simt::submit(stream, [=] { std::memset(target, value, bytes); });
     return valid_if(simt::is_current(stream) && attributes_of(target, bytes).type == cudaMemoryTypeDevice);
 }

@@ -52,7 +52,7 @@ struct Barrier {
 
 struct Warp {
     Barrier barrier;
-    std::array<std::array<LaneBytes, lanes>, 2> values{};
+    std::array<WarpBytes, 2> values{};
 };
 
 class Block {
@@ -79,10 +79,13 @@ public:
         return votes_[round];
     }
 
-    const std::array<LaneBytes, lanes>& exchange(const LaneBytes& own) {
+    const WarpBytes& exchange(const LaneBytes& own, void (*finish)(const WarpBytes&)) {
         Warp& warp = warps_[threadIdx.x / lanes];
         auto& values = warp.values[warp.barrier.round % 2];
         values[threadIdx.x % lanes] = own;
+        if (finish != nullptr && warp.barrier.waiting.size() + 1 == lanes) {
+            finish(values);
+        }
         arrive(warp.barrier);
         return values;
     }
@@ -161,25 +164,8 @@ bool wait_for_block(bool vote) {
     return running->wait_for_all(vote);
 }
 
-const std::array<LaneBytes, lanes>& exchange_bytes(const LaneBytes& own) {
-    return running->exchange(own);
-}
-
-float round_to_tf32(float value) {
-    return isfinite(value) ? std::bit_cast<float>((std::bit_cast<unsigned>(value) + 0x1000U) & ~0x1FFFU) : value;
-}
-
-void multiply_m16n8k8(float* sums, const float* left, const float* right) {
-    const Exchange operands(std::array{left[0], left[1], left[2], left[3], right[0], right[1]});
-    const std::size_t lane = threadIdx.x % lanes;
-    for (std::size_t quarter = 0; quarter < 4; ++quarter) {
-        const std::array<float, 6> rows = operands[lane / 4 * 4 + quarter];
-        for (std::size_t column = 0; column < 2; ++column) {
-            const std::array<float, 6> columns = operands[(lane % 4 * 2 + column) * 4 + quarter];
-            sums[column] += rows[0] * columns[4] + rows[2] * columns[5];
-            sums[2 + column] += rows[1] * columns[4] + rows[3] * columns[5];
-        }
-    }
+const WarpBytes& exchange_bytes(const LaneBytes& own, void (*finish)(const WarpBytes&)) {
+    return running->exchange(own, finish);
 }
 
 }  // namespace simt

@@ -1,0 +1,2 @@
+// The ONNX exporter.
+#include "runeline/io/detail/onnx/onnx_export.ipp"

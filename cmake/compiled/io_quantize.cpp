@@ -1,0 +1,2 @@
+// Calibration, and the choice of 8-bit layers.
+#include "runeline/models/detail/quantize.ipp"

@@ -1,0 +1,21 @@
+# The extension module of the Python package. `pip install .` at the repository's root builds it.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS source/module.cpp source/text.cpp source/search.cpp source/reading.cpp)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON)
+target_link_libraries(_core PRIVATE runeline_library)
+runeline_add_warnings(_core)
+foreach(part io image)
+    if(runeline_${part}_FOUND)
+        string(TOUPPER ${part} name)
+        target_link_libraries(_core PRIVATE runeline::${part})
+        target_compile_definitions(_core PRIVATE RUNELINE_PYTHON_HAS_${name})
+    else()
+        message(WARNING "The package is built without runeline::${part}, which needs ${runeline_${part}_MISSING}.")
+    endif()
+endforeach()
+
+install(TARGETS _core LIBRARY DESTINATION runeline)
+install(FILES ${runeline_BUILTIN_MODEL} DESTINATION runeline RENAME builtin.safetensors)
+install(FILES ${runeline_BUILTIN_FINDER} DESTINATION runeline RENAME builtin_finder.safetensors)
