@@ -65,8 +65,8 @@ std::vector<std::string> read_transcripts(const std::string& path, const std::st
         std::for_each(lines.begin() + 1, lines.end(), [&](const std::string& line) { lines[0] += " " + line; });
         lines.resize(1);
     }
-    rl::require(std::ssize(lines) == items, path, ": it has ", lines.size(), " lines, but the scores have ", items,
-                " items");
+    rl::require(std::ssize(lines) == items, path, ": it has ", lines.size(), lines.size() == 1 ? " line" : " lines",
+                ", but the scores have ", items, items == 1 ? " item" : " items");
     return lines;
 }
 

@@ -59,7 +59,10 @@ TEST_CASE_FIXTURE(Alphabets, "vocab.json names its blank and its space, and adde
     CHECK(read(vocabulary, 5) == alphabet);
     CHECK(read(R"(["a", "", " "])", 3) == rl::Alphabet({"a", " "}, 1));
     CHECK_FILE_REFUSED("several languages", read(R"({"eng": {"a": 0}})", 2));
-    CHECK_FILE_REFUSED("not valid JSON", read(R"({"a": 0,)", 2));
+    CHECK_FILE_REFUSED("not valid JSON at its byte 12, on line 4", read("{\n\"a\": 0,\n\n}", 2));
+    for (const std::string before : {"// symbols\n", "```json\n"}) {
+        CHECK_FILE_REFUSED("on line 1", rl::read_any_alphabet(write("vocab.json", before + vocabulary), 2));
+    }
     CHECK_FILE_REFUSED("name the ord_map file", read(R"({"97_ord": "a"})", 2));
     CHECK_FILE_REFUSED("read it with read_any_alphabet", rl::read_alphabet(write("vocab.json", vocabulary), 5));
 }

@@ -34,6 +34,18 @@ TEST_CASE("cues keep every word, within two short lines and seven seconds") {
     CHECK(kept == words.size());
 }
 
+#ifdef RUNELINE_WITH_UTF8PROC
+TEST_CASE("an accent that is typed as a mark of its own moves no break") {
+    for (const std::string letter : {"\u00E9", "e\u0301"}) {
+        Words words(20, {letter, 0, 1});
+        words.insert(words.end(), {{"M" + letter + "d.", 1, 2}, {"Roy", 2, 3}});
+        const std::vector<rl::Cue> cues = rl::cues_of(words, 0.02);
+        REQUIRE((cues.size() == 1 && cues[0].lines.size() == 2));
+        CHECK(cues[0].lines[1] == "M" + letter + "d. Roy");
+    }
+}
+#endif
+
 TEST_CASE("words stay text in subtitles") {
     const std::vector<rl::Cue> cues = rl::cues_of(Words{{"<i>&-->{\\b}", 0, 100}}, 0.01);
     CHECK(rl::to_webvtt(cues) == "WEBVTT\n\n00:00:00.000 --> 00:00:01.000\n&lt;i&gt;&amp;--&gt;{\\b}\n\n");

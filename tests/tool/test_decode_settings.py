@@ -57,7 +57,7 @@ def test_texts_are_scored_against_references(tool, files, tmp_path):
     assert (len(items), rates["wer"], rates["cer"]) == (2, 0.25, pytest.approx(1 / 14))
     assert "25.00% word error" in tool.run(*decode).stdout.splitlines()[2]
     (tmp_path / "text.txt").write_text("the cat\n")
-    assert "it has 1 lines, but the scores have 2 items" in tool.error(*decode)
+    assert "it has 1 line, but the scores have 2 items" in tool.error(*decode)
 
 
 def test_tuned_weights_give_the_error_that_tune_reports(tool, files, tmp_path):

@@ -11,6 +11,7 @@
 
 #include "runeline/core/error.hpp"
 #include "runeline/core/index.hpp"
+#include "runeline/io/detail/text/lines.hpp"
 
 namespace runeline::detail {
 
@@ -25,7 +26,8 @@ inline Json parse_json(std::string_view text, std::string_view what) {
     try {
         return Json::parse(text.data(), text.data() + text.size(), limit_depth);
     } catch (const Json::parse_error& error) {
-        throw_invalid(what, " is not valid JSON at its byte ", error.byte);
+        throw_invalid(what, " is not valid JSON at its byte ", error.byte, ", on line ",
+                      line_number_at(text, error.byte - 1));
     } catch (const Json::out_of_range&) {
         throw_invalid(what, " holds a number that is out of range");
     }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "runeline/io/subtitles.hpp"
+#include "runeline/text/detail/normal_form.hpp"
 #include "runeline/text/utf8.hpp"
 #include "runeline/text/words.hpp"
 
@@ -24,9 +25,14 @@ inline void check_frame_seconds(double frame_seconds) {
             frame_seconds, " seconds");
 }
 
+/// An accent counts with its letter, however it was typed.
+inline std::u32string characters_of_cue(std::string_view text) {
+    return decode_utf8(composed(text));
+}
+
 /// A title such as "Mr." ends no sentence, so a full stop counts only after four letters or more.
 inline bool ends_sentence(std::string_view word) {
-    std::u32string letters = decode_utf8(word);
+    std::u32string letters = characters_of_cue(word);
     letters.erase(letters.find_last_not_of(U"\"')]\u2019\u201D\u00BB") + 1);
     return letters.ends_with('.')
                ? letters.size() > 4
@@ -68,8 +74,8 @@ RUNELINE_API std::vector<Cue> cues_of(std::span<const AlignedWord> words, double
     for (const AlignedWord& word : words) {
         const double start = static_cast<double>(word.start) * frame_seconds;
         const double end = static_cast<double>(word.end) * frame_seconds;
-        const bool fits_line =
-            !cues.empty() && decode_utf8(cues.back().lines.back() + word.text).size() < Policy::line_characters;
+        const bool fits_line = !cues.empty() && detail::characters_of_cue(cues.back().lines.back() + word.text).size() <
+                                                    Policy::line_characters;
         const bool goes_on = is_open && start - cues.back().end < Policy::pause &&
                              end - cues.back().start <= Policy::longest &&
                              (fits_line || cues.back().lines.size() < Policy::lines);

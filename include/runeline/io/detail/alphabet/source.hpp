@@ -23,7 +23,7 @@ public:
                 return;
             }
             text_ = decode_text(bytes, name, encoding);
-            if (looks_like_json(text_)) {
+            if (looks_like_json(text_) || path.extension() == ".json") {
                 json_ = parse_json(text_, "it");
             } else if (looks_like_yaml(text_)) {
                 yaml_ = parse_yaml(text_);
