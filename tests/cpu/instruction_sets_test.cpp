@@ -2,6 +2,7 @@
 #include "runeline/cpu/detail/operations.hpp"
 #include "runeline/cpu/detail/simd/math.hpp"
 #include "support/ctc_harness.hpp"
+#include "support/image_harness.hpp"
 #include "support/operation_harness.hpp"
 
 namespace instruction_sets_test {
@@ -65,6 +66,9 @@ void check_kernels(rl::InstructionSet set) {
     }
     SUBCASE("operations and their gradients match the reference, with the same bits on three threads") {
         check_operations(cpu, rl::Cpu({3, set}));
+    }
+    SUBCASE("pictures are sampled, and turned to luma, as the formulas say") {
+        check_image_kernels(set);
     }
     SUBCASE("decoding equals the textbook's") {
         check_decoding(cpu, 2000);

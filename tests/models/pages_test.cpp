@@ -1,4 +1,5 @@
 // The stages of a page reader, on boxes and readings that are made up.
+#include "runeline/models/detail/pages/line_search.hpp"
 #include "runeline/models/page_formats.hpp"
 #include "support/files.hpp"
 
@@ -90,6 +91,21 @@ TEST_CASE("a picture that reads well as one line is not searched, and a confiden
     CHECK((page.lines[0].box.corners[0].y == 20 && page.lines[1].block == 1));
     CHECK_REFUSED("with `positions`", rl::tsv_of(page));
     CHECK_REFUSED("needs a recogniser", rl::PageReader({}, {}));
+}
+
+TEST_CASE("tiles are bounded, and cover little more than the picture") {
+    for (const auto& [width, height] : {std::pair<Index, Index>{300, 40}, {30, 9000}, {615, 931}, {1400, 1757}}) {
+        Index covered = 0;
+        std::vector<float> map;
+        rl::detail::search_lines(rl::Image::filled(width, height), [&](const rl::View<const float>& tile) {
+            const Index pixels = tile.extent(2) * tile.extent(3);
+            CHECK((pixels <= 768 * 256 && tile.extent(2) % 16 == 0 && tile.extent(3) % 16 == 0));
+            covered += pixels;
+            map.assign(to_size(pixels / 4), -9);
+            return rl::View<const float>(map.data(), {1, 4, tile.extent(2) / 4, tile.extent(3) / 4});
+        });
+        CHECK((covered >= width * height && 2 * covered <= 3 * width * height));
+    }
 }
 
 TEST_CASE("a word's box follows its line's turn") {

@@ -13,8 +13,8 @@
 
 namespace runeline {
 
-/// Finds lines that are level or upright, within about 20 degrees, and 8 pixels high or more. It works in tiles of one
-/// size, whatever the picture's. Use one per thread.
+/// Finds lines that are level or upright, within about 20 degrees, and 8 pixels high or more. It works in tiles of a
+/// bounded size, whatever the picture's. Use one per thread.
 template <class Device = Cpu, AllocatorStrategy Allocator = Arena>
 class LineFinder {
 public:
@@ -43,13 +43,20 @@ public:
     [[nodiscard]] const Allocator& allocator() const { return runner_.allocator(); }
 
 private:
+    static constexpr Index usual_height = 256;
+
     static Model<models::LineMap, Device> model_in(const ModelFile& file, const Device& device) {
         if (file.line_format()) {
             throw_file_error(file.name(), "this is a recogniser, and not a text detector");
         }
-        const ModelOptions options{Input::image(3, detail::LineSearchPolicy::tile_height)};
-        return with_file_name(file.name(),
-                              [&] { return Model<models::LineMap, Device>(options, file.weights(), device); });
+        detail::Program program = detail::lower_network<models::LineMap, Device>({Input::image(3, usual_height)});
+        // No weight of this network depends on the height, so each tile may have its own.
+        program.inputs[0].form.height = 0;
+        return with_file_name(file.name(), [&] {
+            const Weights weights = file.weights();
+            return detail::Access::make_model<Model<models::LineMap, Device>>(
+                program, {}, detail::reader_of(program, weights), device);
+        });
     }
 
     Runner<Device, Allocator> runner_;

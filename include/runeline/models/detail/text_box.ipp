@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <vector>
 
+#include "runeline/cpu/detail/image/cubic.hpp"
 #include "runeline/models/detail/box_geometry.hpp"
 #include "runeline/models/text_box.hpp"
 
@@ -81,84 +81,16 @@ RUNELINE_API void check_box(const TextBox& box, const ImageView& image) {
     }
 }
 
-/// Keys' cubic filter with OpenCV's sharpness, at its 32 phases between two pixels. Pixels past an edge repeat it.
-template <std::size_t Channels>
-class CubicSampler {
-public:
-    explicit CubicSampler(const ImageView& image) : image_(image) {
-        for (std::size_t index = 0; index < 4 * phases; ++index) {
-            const std::size_t phase = index / 4;
-            const float away = std::abs(static_cast<float>(index % 4) - 1 - static_cast<float>(phase) / phases);
-            weights_[phase][index % 4] =
-                away <= 1 ? (1.25F * away - 2.25F) * away * away + 1 : -0.75F * (away - 1) * (away - 2) * (away - 2);
-        }
-    }
-
-    void operator()(const Point& point, std::uint8_t* pixel) const {
-        const auto [left, across] = taps_at(point.x);
-        const auto [top, down] = taps_at(point.y);
-        const bool is_inside = left >= 0 && to_size(left) * Channels + lanes <= to_size(image_.width) * Channels;
-        std::array<float, lanes> columns{};
-        for (Index tap = 0; tap < 4; ++tap) {
-            const std::uint8_t* row = image_.row(std::clamp<Index>(top + tap, 0, image_.height - 1));
-            std::array<std::uint8_t, lanes> levels{};
-            if (is_inside) {
-                std::memcpy(levels.data(), row + to_size(left) * Channels, levels.size());
-            } else {
-                levels = levels_at_edge(row, left);
-            }
-            for (std::size_t index = 0; index < levels.size(); ++index) {
-                columns[index] += down[tap] * static_cast<float>(levels[index]);
-            }
-        }
-        for (std::size_t channel = 0; channel < Channels; ++channel) {
-            const float* column = &columns[channel];
-            const float sum = (across[0] * column[0] + across[1] * column[Channels]) +
-                              (across[2] * column[2 * Channels] + across[3] * column[3 * Channels]);
-            pixel[channel] = static_cast<std::uint8_t>(std::clamp(sum + 0.5F, 0.0F, 255.0F));
-        }
-    }
-
-private:
-    static constexpr std::size_t phases = 32;
-    /// The levels of four pixels, padded to a width that compilers vectorise.
-    static constexpr std::size_t lanes = Channels == 1 ? 4 : 16;
-
-    [[nodiscard]] std::array<std::uint8_t, lanes> levels_at_edge(const std::uint8_t* row, Index left) const {
-        std::array<std::uint8_t, lanes> levels{};
-        for (std::size_t index = 0; index < levels.size(); ++index) {
-            const Index column = std::clamp<Index>(left + static_cast<Index>(index / Channels), 0, image_.width - 1);
-            levels[index] = row[to_size(column) * Channels + index % Channels];
-        }
-        return levels;
-    }
-
-    /// The first of four pixels, and their weights.
-    [[nodiscard]] std::pair<Index, const float*> taps_at(double position) const {
-        constexpr Index offset = Index{1} << 30U;
-        const auto steps = static_cast<std::uint64_t>(static_cast<Index>((position + offset + 0.5 / phases) * phases));
-        return {static_cast<Index>(steps / phases) - offset - 1, weights_[steps % phases].data()};
-    }
-
-    ImageView image_;
-    std::array<std::array<float, 4>, phases> weights_{};
-};
-
 template <std::size_t Channels>
 void fill_from_box(const ImageView& image, const TextBox& box, Image& line) {
-    const CubicSampler<Channels> sample(image);
-    const Index width = line.width;
+    const InstructionSet set = best_instruction_set();
+    const auto width = static_cast<double>(line.width);
     for (Index y = 0; y < line.height; ++y) {
         const double down = static_cast<double>(y) / static_cast<double>(line.height);
-        Point source = point_between(box.corners[0], box.corners[3], down);
+        const Point left = point_between(box.corners[0], box.corners[3], down);
         const Point right = point_between(box.corners[1], box.corners[2], down);
-        const Point step{(right.x - source.x) / static_cast<double>(width),
-                         (right.y - source.y) / static_cast<double>(width)};
-        std::uint8_t* pixel = line.row(y);
-        for (Index x = 0; x < width; ++x, pixel += Channels) {
-            sample(source, pixel);
-            source = {source.x + step.x, source.y + step.y};
-        }
+        run_kernel<SampleCubic<Channels>>(set, image, CubicPosition(left.x, (right.x - left.x) / width),
+                                          CubicPosition(left.y, (right.y - left.y) / width), line.width, line.row(y));
     }
 }
 

@@ -7,28 +7,29 @@
 #include <vector>
 
 #include "runeline/cpu/detail/image/line_image.hpp"
+#include "runeline/cpu/detail/image/luma.hpp"
 #include "runeline/ops/detail/line_margins.hpp"
 
 namespace runeline::detail {
 
-inline float contrast_of_row(const ImageView& image, Index y) {
-    const std::uint8_t* row = image.row(y);
-    int darkest = 255 * 1024;
-    int lightest = 0;
-    for (Index x = 0; x < image.width; ++x) {
-        const int value = fixed_point_luma(row + x * channels_of(image.format), image.format);
-        darkest = (std::min)(darkest, value);
-        lightest = (std::max)(lightest, value);
-    }
-    return static_cast<float>(lightest - darkest) / 1024;
-}
-
 inline std::vector<float> row_contrasts(const ImageView& image) {
+    const InstructionSet set = best_instruction_set();
     std::vector<float> contrasts(to_size(image.height));
     for (Index y = 0; y < image.height; ++y) {
-        contrasts[to_size(y)] = contrast_of_row(image, y);
+        contrasts[to_size(y)] = static_cast<float>(run_kernel<RowContrast>(set, image, y)) / 1024;
     }
     return contrasts;
+}
+
+/// `sums` has room for whole blocks.
+inline void add_weighted_luma(const ImageView& image, Index y, float weight, float* sums) {
+    const InstructionSet set = best_instruction_set();
+    for (Index x = 0; x < image.width; x += Index{luma_block_pixels}, sums += luma_block_pixels) {
+        const LumaBlock lumas = run_kernel<ReadLumas>(set, image, x, y);
+        for (std::size_t pixel = 0; pixel < lumas.size(); ++pixel) {
+            sums[pixel] += weight * (static_cast<float>(lumas[pixel]) / 1024);
+        }
+    }
 }
 
 RUNELINE_API ImageView text_rows(const ImageView& image, const Preprocessing& preprocessing) {
@@ -111,13 +112,15 @@ void LinePreparer::for_each_value(const View<float>& line, Index channel, const 
 RUNELINE_API void LinePreparer::blend_rows(const ImageView& image, PixelFormat format, Index channel,
                                            const ResamplingTaps& taps) {
     const Index step = channels_of(image.format);
-    row_.assign(to_size(image.width), 0.0F);
+    row_.assign(to_size(round_up(image.width, Index{luma_block_pixels})), 0.0F);
     for (Index y = taps.first(); y < taps.last(); ++y) {
         const float weight = taps.weight(y);
-        const std::uint8_t* pixel = image.row(y);
-        for (float& sum : row_) {
-            sum += weight * channel_value(pixel, image.format, format, channel);
-            pixel += step;
+        if (image.format == PixelFormat::grey || format == PixelFormat::grey) {
+            add_weighted_luma(image, y, weight, row_.data());
+            continue;
+        }
+        for (Index x = 0; x < image.width; ++x) {
+            row_[to_size(x)] += weight * channel_value(image.row(y) + x * step, image.format, format, channel);
         }
     }
 }

@@ -62,6 +62,13 @@ struct BaselinePrimitives {
     static unsigned mask_at_least(const Floats& left, const Floats& right) {
         return static_cast<unsigned>(_mm_movemask_ps(_mm_cmpge_ps(left, right)));
     }
+
+    static void load_bytes(Floats& result, const std::uint8_t* source) {
+        int quad = 0;
+        std::memcpy(&quad, source, sizeof(quad));
+        const __m128i zero = _mm_setzero_si128();
+        result = _mm_cvtepi32_ps(_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(quad), zero), zero));
+    }
 #else
     static void take_where_greater(Floats& result, const Floats& left, const Floats& right, const Floats& chosen) {
         const auto pick = [&](int lane, float taken, float kept) { return left[lane] > right[lane] ? taken : kept; };
@@ -72,6 +79,11 @@ struct BaselinePrimitives {
     static unsigned mask_at_least(const Floats& left, const Floats& right) {
         const auto bit = [&](int lane) { return left[lane] >= right[lane] ? 1U << lane : 0U; };
         return bit(0) | bit(1) | bit(2) | bit(3);
+    }
+
+    static void load_bytes(Floats& result, const std::uint8_t* source) {
+        result = Floats{static_cast<float>(source[0]), static_cast<float>(source[1]), static_cast<float>(source[2]),
+                        static_cast<float>(source[3])};
     }
 #endif
 
@@ -158,6 +170,10 @@ struct Avx2Primitives {
         odd = _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_shuffle_ps(first, second, 0xDD)), 0xD8));
     }
 
+    RUNELINE_AVX2 static void load_bytes(Floats& result, const std::uint8_t* source) {
+        result = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(source))));
+    }
+
     RUNELINE_AVX2 static void load_halves(Floats& result, const Half* source) {
         result = _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source)));
     }
@@ -218,6 +234,11 @@ struct Avx512Primitives {
             first, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), second);
         odd = _mm512_permutex2var_ps(
             first, _mm512_setr_epi32(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31), second);
+    }
+
+    RUNELINE_AVX512 static void load_bytes(Floats& result, const std::uint8_t* source) {
+        const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
+        result = _mm512_maskz_cvtepi32_ps(first_lanes(width), _mm512_maskz_cvtepu8_epi32(first_lanes(width), bytes));
     }
 
     RUNELINE_AVX512 static void load_halves(Floats& result, const Half* source) {

@@ -97,6 +97,12 @@ struct PlainPrimitives {
         return best;
     }
 
+    static void load_bytes(Floats& result, const std::uint8_t* source) {
+        for (float& lane : result.values) {
+            lane = static_cast<float>(*source++);
+        }
+    }
+
     static void load_halves(Floats& result, const Half* source) {
         for (float& lane : result.values) {
             lane = to_float(*source++);

@@ -36,6 +36,12 @@ struct Vector {
         return result;
     }
 
+    RUNELINE_INLINE static Vector load_bytes(const std::uint8_t* source) {
+        Vector result;
+        Primitives::load_bytes(result.lanes, source);
+        return result;
+    }
+
     RUNELINE_INLINE static Vector load_halves(const Half* source) {
         Vector result;
         Primitives::load_halves(result.lanes, source);

@@ -10,8 +10,10 @@ namespace runeline::detail {
 
 /// Lengths are in pixels of the picture as the network sees it.
 struct LineSearchPolicy {
-    static constexpr Index tile_height = 256;
     static constexpr Index most_tile_width = 768;
+    static constexpr Index most_tile_pixels = most_tile_width * 256;
+    /// The network takes sides that are multiples of this.
+    static constexpr Index tile_granule = 16;
     /// What a tile shares with each neighbour, and leaves to it.
     static constexpr Index tile_margin = 24;
     /// A picture is first shrunk by a whole factor until its short side is no longer than this.
@@ -24,7 +26,7 @@ struct LineSearchPolicy {
     static constexpr double least_coarse_height = 15;
 };
 
-/// Turns a tile of [1, 3, tile_height, W] into its line map of [1, 4, tile_height / 4, W / 4], on the host.
+/// Turns a tile of [1, 3, H, W] into its line map of [1, 4, H / 4, W / 4], on the host.
 using MapTile = std::function<View<const float>(const View<const float>&)>;
 
 std::vector<TextBox> search_lines(const ImageView& picture, const MapTile& map_tile);

@@ -55,15 +55,15 @@ public:
     [[nodiscard]] Index width() const { return width_; }
     [[nodiscard]] Index height() const { return height_; }
 
-    /// Writes RGB pixels, row by row, from that corner on.
-    void fill(Index left, Index top, Index tile_width, std::span<float> tile) const {
+    /// Writes the RGB pixels of `place`, row by row.
+    void fill(const Box& place, std::span<float> tile) const {
         const std::array<Index, 3> channel{offset_of(0), offset_of(1), offset_of(2)};
         float* target = tile.data();
-        for (Index y = top; y < top + LineSearchPolicy::tile_height; ++y) {
-            const Index inside = y < height_ ? (std::min)(tile_width, width_ - left) : 0;
-            for (Index x = 0; x < tile_width; ++x) {
+        for (Index y = place.y; y < place.y + place.height; ++y) {
+            const Index inside = y < height_ ? (std::min)(place.width, width_ - place.x) : 0;
+            for (Index x = 0; x < place.width; ++x) {
                 const std::uint8_t* pixel =
-                    x < inside ? picture_.data + y * down_ + (left + x) * across_ : surround_.data();
+                    x < inside ? picture_.data + y * down_ + (place.x + x) * across_ : surround_.data();
                 for (std::size_t colour = 0; colour < 3; ++colour) {
                     *target++ = levels_[colour][pixel[channel[colour]]];
                 }
@@ -132,6 +132,14 @@ struct TileSpacing {
     Index extent;
     Index length;
 
+    /// The fewest tiles of at most `longest`, each as short as that number allows.
+    static TileSpacing even(Index extent, Index longest) {
+        using Policy = LineSearchPolicy;
+        const Index count = TileSpacing{extent, longest / Policy::tile_granule * Policy::tile_granule}.count();
+        const Index covered = extent + (count - 1) * 2 * Policy::tile_margin;
+        return {extent, round_up(divide_up(covered, count), Policy::tile_granule)};
+    }
+
     [[nodiscard]] Index step() const { return length - 2 * LineSearchPolicy::tile_margin; }
     [[nodiscard]] Index count() const { return extent <= length ? 1 : 1 + divide_up(extent - length, step()); }
 
@@ -143,17 +151,15 @@ struct TileSpacing {
 };
 
 inline CoreMap map_in_tiles(const TileSource& source, const MapTile& map_tile) {
-    constexpr Index height = LineSearchPolicy::tile_height;
-    constexpr Index shared = 2 * LineSearchPolicy::tile_margin;
-    const Index across = TileSpacing{source.width(), LineSearchPolicy::most_tile_width}.count();
-    const TileSpacing columns{source.width(), round_up(divide_up(source.width() + (across - 1) * shared, across), 16)};
-    const TileSpacing rows{source.height(), height};
+    const auto columns = TileSpacing::even(source.width(), LineSearchPolicy::most_tile_width);
+    const auto rows = TileSpacing::even(source.height(), LineSearchPolicy::most_tile_pixels / columns.length);
+    const Index height = rows.length;
     CoreMap cores(divide_up(source.width(), 4), divide_up(source.height(), 4));
     std::vector<float> tile(to_size(3 * height * columns.length));
     for (Index index = 0; index < rows.count() * columns.count(); ++index) {
         const Index left = index % columns.count() * columns.step();
         const Index top = index / columns.count() * rows.step();
-        source.fill(left, top, columns.length, tile);
+        source.fill({left, top, columns.length, height}, tile);
         const View<const float> map =
             map_tile({tile.data(), {1, 3, height, columns.length}, {count_of(tile), 1, 3 * columns.length, 3}});
         const auto [first_x, end_x] = columns.own_cells(index % columns.count());
