@@ -83,6 +83,26 @@ TEST_CASE("a warm pool stops growing") {
     CHECK(pool.held_bytes() == warm);
 }
 
+TEST_CASE("the process keeps none of the sizes that a block has outgrown" *
+          doctest::skip(rl::detail::process_memory().resident == 0)) {
+    constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+    const rl::MemorySource source;
+    // After this, glibc takes smaller blocks from its heap.
+    source.allocate(24 * mebibyte).reset();
+    const std::size_t before = rl::detail::process_memory().resident;
+    rl::Block block;
+    std::vector<rl::Block> neighbours;
+    for (std::size_t size = 8 * mebibyte; size <= 16 * mebibyte; size += mebibyte) {
+        rl::Block larger = source.allocate(size);
+        std::fill_n(larger.get(), size, std::byte{1});
+        block = std::move(larger);
+        neighbours.push_back(source.allocate(mebibyte / 2));
+    }
+    block.reset();
+    // Of the 108 MiB that were written, AddressSanitizer keeps an eighth as its shadow.
+    CHECK(rl::detail::process_memory().resident < before + 27 * mebibyte);
+}
+
 TEST_CASE("a refused allocation says how much was asked for") {
     CHECK_FAILS(rl::OutOfMemory, "refused 4 PiB of host memory", rl::MemorySource().allocate(std::size_t{1} << 52U));
 }

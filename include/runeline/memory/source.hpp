@@ -46,10 +46,15 @@ struct Budget {
 struct BlockDeleter {
     RawDeallocate deallocate = nullptr;
     int ordinal = 0;
+    /// Whether the block is from `allocate_host`.
+    bool is_from_heap = false;
     std::shared_ptr<Budget> budget = {};
     std::size_t bytes = 0;
 
     void operator()(std::byte* data) const noexcept {
+        if (is_from_heap) {
+            discard_host_memory(data, bytes);
+        }
         deallocate(data, ordinal);
         if (budget != nullptr) {
             budget->held -= bytes;
@@ -88,8 +93,8 @@ public:
             reject_past_budget(bytes);
         }
         Block block(bytes == 0 ? nullptr : static_cast<std::byte*>(allocate_(bytes, deleter_.ordinal)), deleter_);
+        block.get_deleter().bytes = bytes;
         if (budget != nullptr) {
-            block.get_deleter().bytes = bytes;
             budget->held += bytes;
         }
         return block;
@@ -121,7 +126,7 @@ private:
     RawAllocate allocate_ = detail::allocate_host;
     MemorySurvey survey_ = detail::host_memory_state;
     const char* kind_ = nullptr;
-    detail::BlockDeleter deleter_{detail::deallocate_host, 0};
+    detail::BlockDeleter deleter_{detail::deallocate_host, 0, true};
 };
 
 namespace detail {

@@ -51,6 +51,18 @@ inline void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std
 #endif
 }
 
+/// Gives the pages inside a large block that is about to be freed back to the system. glibc would keep them for a later
+/// block that fits, so every size that an arena has outgrown would stay in the process.
+inline void discard_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#if defined(__linux__)
+    constexpr std::size_t least_bytes = std::size_t{1} << 20U;
+    constexpr std::size_t largest_page = std::size_t{64} << 10U;
+    if (bytes >= least_bytes && std::align(largest_page, largest_page, data, bytes) != nullptr) {
+        madvise(data, bytes / largest_page * largest_page, MADV_DONTNEED);
+    }
+#endif
+}
+
 /// The process ID. It is constant on Windows, which has no `fork()`.
 inline std::int64_t process_number() {
 #if defined(_WIN32)

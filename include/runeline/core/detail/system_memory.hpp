@@ -26,6 +26,9 @@ std::optional<MemoryState> host_memory_state(int ordinal);
 /// @throws OutOfMemory
 void* allocate_host_memory(std::size_t bytes, std::size_t alignment);
 
+/// Comes just before such memory is freed, so that the process shrinks by it.
+void discard_host_memory(void* data, std::size_t bytes) noexcept;
+
 }  // namespace runeline::detail
 
 #ifndef RUNELINE_COMPILED

@@ -63,4 +63,8 @@ RUNELINE_API void* allocate_host_memory(std::size_t bytes, std::size_t alignment
     return data;
 }
 
+RUNELINE_API void discard_host_memory(void* data, std::size_t bytes) noexcept {
+    discard_pages(data, bytes);
+}
+
 }  // namespace runeline::detail
