@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 
 
 def close_to(value, tolerance=1e-3):
@@ -25,6 +26,14 @@ def test_read_gives_the_cpus_text(on_both, samples, beam):
     expected, actual = on_both("read", *sorted(samples.glob("*.png")), "--beam", beam)
     assert len(actual) == 3
     assert actual == close_to(expected)
+
+
+def test_a_page_gives_the_cpus_text(tool, launcher, root, tmp_path):
+    """Its two scales take tiles of different heights."""
+    Image.open(root / "examples/data/page.png").crop((0, 0, 400, 200)).save(tmp_path / "corner.png")
+    expected = tool.run("read", tmp_path / "corner.png").stdout
+    assert len(expected.splitlines()) > 2
+    assert tool.under(*launcher).run("read", tmp_path / "corner.png", "--device", "cuda").stdout == expected
 
 
 @pytest.mark.parametrize("flag", ["--fp16", "--bf16"])
