@@ -99,7 +99,7 @@ TEST_CASE("tiles are bounded, and cover little more than the picture") {
         std::vector<float> map;
         rl::detail::search_lines(rl::Image::filled(width, height), [&](const rl::View<const float>& tile) {
             const Index pixels = tile.extent(2) * tile.extent(3);
-            CHECK((pixels <= 768 * 256 && tile.extent(2) % 16 == 0 && tile.extent(3) % 16 == 0));
+            CHECK((pixels <= Index{768} * 256 && tile.extent(2) % 16 == 0 && tile.extent(3) % 16 == 0));
             covered += pixels;
             map.assign(to_size(pixels / 4), -9);
             return rl::View<const float>(map.data(), {1, 4, tile.extent(2) / 4, tile.extent(3) / 4});

@@ -75,6 +75,7 @@ struct SampleCubic {
                 const float* column = &columns[channel];
                 const float sum = (across[0] * column[0] + across[1] * column[Channels]) +
                                   (across[2] * column[2 * Channels] + across[3] * column[3 * Channels]);
+                // NOLINTNEXTLINE(bugprone-incorrect-roundings): only negative sums round wrongly, and they become 0.
                 *pixel++ = static_cast<std::uint8_t>(std::clamp(static_cast<int>(sum + 0.5F), 0, 255));
             });
         }
